@@ -1,0 +1,42 @@
+"""The benchmark data, the TF-IDF baseline and a stopwatch, for every script and asv suite."""
+
+import os
+import time
+from pathlib import Path
+
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline, make_union
+
+DATA = Path(os.environ.get("SKTHREAT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+SETS = ["exchange", "hacker", "insults", "sexism", "racism", "offensive", "davidson", "german"]
+
+
+def load(name, split):
+    """Return the texts and labels of one split, "train" or "test"."""
+    table = pd.read_csv(DATA / name / f"{split}.csv", keep_default_na=False)
+    return table["text"].to_numpy(dtype=object), table["label"].to_numpy()
+
+
+def tfidf_baseline():
+    settings = {"min_df": 2, "sublinear_tf": True}
+    return make_pipeline(
+        make_union(
+            TfidfVectorizer(ngram_range=(1, 2), **settings),
+            TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), **settings),
+        ),
+        LogisticRegression(C=3, class_weight="balanced", max_iter=1000),
+    )
+
+
+def macro_f1(truth, predicted):
+    return 100 * f1_score(truth, predicted, average="macro")
+
+
+def timed(function, *args, **kwargs):
+    """Return the seconds that a call takes, and its result."""
+    start = time.perf_counter()
+    result = function(*args, **kwargs)
+    return time.perf_counter() - start, result
