@@ -1,0 +1,1 @@
+from .text import TweetCleaner as TweetCleaner
