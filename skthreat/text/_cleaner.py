@@ -1,17 +1,15 @@
-"""TweetCleaner."""
+"""TweetCleaner, and the papers' recipes for it."""
 
-import html
-import re
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-import Stemmer
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions
 
-from .._validation import TextInputMixin, Texts, check_texts
+from .._validation import Texts, check_texts
+from ._base import LANGUAGES, StatelessTextTransformer, check_words
+from ._normaliser import shared_normaliser
+from ._words import shared_reducer
 
 _WORDS_ONLY = {"lowercase": True, "links": "drop", "emoji": "drop", "punctuation": "drop"}
 RECIPES: dict[str, dict[str, Any]] = {
@@ -19,11 +17,50 @@ RECIPES: dict[str, dict[str, Any]] = {
     "technical": {**_WORDS_ONLY, "keep_punctuation": ".-_:"},
     "porter": {**_WORDS_ONLY, "stop_words": "all", "stemmer": "porter"},
 }
-_LINK = re.compile(r"https?://(?:www\.)?([\w.-]*)[^\s(]*")
 
 
-class TweetCleaner(TextInputMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Repair posts and make their mentions, links and emoji uniform."""
+class TweetCleaner(StatelessTextTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Repair posts, undo evasion, and make links, mentions and emoji uniform.
+
+    Encoding damage, HTML and disguised spelling are always repaired. The defaults keep every
+    word, which suits a transformer; ``TweetCleaner(**skthreat.text.RECIPES[name])`` gives the
+    papers' recipes "stemmed", "technical" and "porter". It learns nothing, and works unfitted.
+
+    Parameters
+    ----------
+    lowercase : bool, default=False
+        Whether to lower-case the text. A stemmer always does.
+    links : {"host", "keep", "drop"}, default="host"
+        "host" gives ``http``, then the host unless it is a link shortener, then any CVE id, hash
+        or address in the path.
+    mentions : {"mask", "keep", "drop"}, default="mask"
+        "mask" gives ``@user`` for every account.
+    emoji : {"words", "keep", "drop"}, default="words"
+        "words" gives each emoji's English name in Unicode.
+    punctuation : {"keep", "drop"}, default="keep"
+        "drop" replaces punctuation and symbols with spaces.
+    keep_punctuation : str, default=""
+        The characters that ``punctuation="drop"`` spares.
+    stop_words : {"safe", "all"} or None, default=None
+        "all" drops the stop words of ``language``. "safe" spares negations and forms of "you".
+    stemmer : {"snowball", "porter"} or None, default=None
+        "snowball" stems ``language``. "porter" is for English only.
+    language : str, default="english"
+        Any language that Snowball stems, by its English name in lower case. It chooses the stop
+        words, the stemmer and a second word list against evasion.
+    extra_words : list of str, default=None
+        Words to recognise in disguise that the word lists lack, such as slang and brand names.
+
+    Examples
+    --------
+    >>> from skthreat import TweetCleaner
+    >>> TweetCleaner().transform(["@ann ur a l0ser 🔪 https://t.co/x1", "Patch log4j &amp; w3m"])
+    array(['@user ur a loser kitchen knife http', 'Patch log4j & w3m'],
+          dtype=object)
+    >>> from skthreat.text import RECIPES
+    >>> TweetCleaner(**RECIPES["stemmed"]).transform(["The hackers are exploiting it!"])
+    array(['hacker exploit'], dtype=object)
+    """
 
     _parameter_constraints = {
         "lowercase": ["boolean"],
@@ -34,7 +71,8 @@ class TweetCleaner(TextInputMixin, TransformerMixin, BaseEstimator, auto_wrap_ou
         "keep_punctuation": [str],
         "stop_words": [StrOptions({"safe", "all"}), None],
         "stemmer": [StrOptions({"snowball", "porter"}), None],
-        "language": [StrOptions(set(Stemmer.algorithms()))],
+        "language": [StrOptions(LANGUAGES)],
+        "extra_words": ["array-like", set, frozenset, None],
     }
 
     def __init__(
@@ -49,6 +87,7 @@ class TweetCleaner(TextInputMixin, TransformerMixin, BaseEstimator, auto_wrap_ou
         stop_words: str | None = None,
         stemmer: str | None = None,
         language: str = "english",
+        extra_words: Sequence[str] | None = None,
     ) -> None:
         self.lowercase = lowercase
         self.links = links
@@ -59,52 +98,55 @@ class TweetCleaner(TextInputMixin, TransformerMixin, BaseEstimator, auto_wrap_ou
         self.stop_words = stop_words
         self.stemmer = stemmer
         self.language = language
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self._validate_params()
-        check_texts(X)
-        return self
+        self.extra_words = extra_words
 
     def transform(self, X: Any) -> Texts:
-        self._validate_params()
-        return np.array([self._clean(text) for text in check_texts(X)], dtype=object)
+        """Clean each post.
 
-    def _clean(self, text: str) -> str:
-        text = html.unescape(text).replace("<br>", " ")
-        text = re.sub(r"\\+(?:n|xa0|xc2)", " ", text)
-        if self.links == "host":
-            text = _LINK.sub(lambda m: "http" if m[1] == "t.co" else f"http {m[1]} ", text)
-        elif self.links == "drop":
-            text = _LINK.sub(" ", text)
-        if self.mentions != "keep":
-            text = re.sub(r"(?<!\w)@\w+", "@user" if self.mentions == "mask" else " ", text)
-        if self.emoji != "keep" and not text.isascii():
-            import emoji
+        Parameters
+        ----------
+        X : texts of shape (n_posts,)
+            A missing value counts as an empty post.
 
-            named = self.emoji == "words"
-            text = emoji.replace_emoji(
-                text, lambda _, data: re.sub("[:_]", " ", data["en"]) if named else " "
+        Returns
+        -------
+        cleaned : ndarray of str objects, of shape (n_posts,)
+            Each post on one line, with single spaces.
+        """
+        self._check_settings()
+        texts = check_texts(X)
+        normalise = shared_normaliser(
+            self.language, self._extra_words(), self.links, self.mentions, self.emoji
+        )
+        cleaned = map(normalise, texts)
+        kept = self.keep_punctuation if self.punctuation == "drop" else None
+        if self.lowercase or kept is not None or self.stop_words or self.stemmer:
+            reduce = shared_reducer(
+                self.language, self.lowercase, kept, self.stop_words, self.stemmer
             )
-        if self.lowercase:
-            text = text.lower()
-        if self.punctuation == "drop":
-            text = re.sub(rf"[^\w{re.escape(self.keep_punctuation)}]", " ", text)
-        words = text.split()
-        if self.stop_words:
-            words = [word for word in words if word.lower() not in ENGLISH_STOP_WORDS]
-        if self.stemmer:
-            name = "porter" if self.stemmer == "porter" else self.language
-            words = Stemmer.Stemmer(name).stemWords(words)
-        return " ".join(words)
+            cleaned = map(reduce, cleaned)
+        return np.fromiter(cleaned, dtype=object, count=len(texts))
 
     def get_feature_names_out(self, input_features: Any = None) -> Texts:
-        return np.array(["text"], dtype=object)
+        """Return the name of the one output column: that of the input, or "text"."""
+        given = input_features is not None and len(input_features) == 1
+        return np.array(input_features if given else ["text"], dtype=object)
 
     def set_output(self, *, transform: str | None = None) -> Self:
+        """Accept any setting, and keep the output a 1-D array.
+
+        A vectoriser that is given a DataFrame would read its column names as the posts.
+        """
         return self
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.transformer_tags.preserves_dtype = []
-        return tags
+    def _check_settings(self) -> None:
+        self._validate_params()
+        self._extra_words()
+        if self.stemmer == "porter" and self.language != "english":
+            raise ValueError(
+                f'The Porter stemmer is for English only. For language="{self.language}", '
+                'use stemmer="snowball".'
+            )
+
+    def _extra_words(self) -> tuple[str, ...]:
+        return () if self.extra_words is None else check_words(self.extra_words, "extra_words")

@@ -1,0 +1,102 @@
+"""Which strings are words, and how common they are."""
+
+import gzip
+import json
+import math
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib.resources import files
+
+import Stemmer
+
+PAPER_KEYWORDS = ("malware", "worms", "ransomware", "scammers", "viruses", "hackers")
+
+# Occurrences per million words. Of English, about 30,000, 5,000, 1,000 and 300 words reach them.
+RARE, COMMON, FREQUENT, EVERYDAY = 0.2, 6.0, 60.0, 340.0
+
+_LONGEST_PIECE = 20
+_LIST_CODES = {
+    "arabic": "ar",
+    "basque": "eu",
+    "dutch": "nl",
+    "english": "en",
+    "french": "fr",
+    "german": "de",
+    "italian": "it",
+    "persian": "fa",
+    "portuguese": "pt",
+    "russian": "ru",
+    "spanish": "es",
+}
+
+
+@cache
+def _word_list(language: str) -> tuple[dict[str, int], float]:
+    """Return pyspellchecker's word counts, and the factor that makes them per million."""
+    # Its SpellChecker class would also index every letter, which takes several times as long.
+    path = files("spellchecker") / "resources" / f"{_LIST_CODES[language]}.json.gz"
+    counts = json.loads(gzip.decompress(path.read_bytes()))
+    return counts, 1e6 / sum(counts.values())
+
+
+def stemmer_for(algorithm: str) -> Callable[[str], str]:
+    """Return a Snowball stemmer. Its own cache is off, since callers keep a memo."""
+    return Stemmer.Stemmer(algorithm, 0).stemWord
+
+
+class Lexicon:
+    """The words of English, of one more language, and of the user. Lists load on first use."""
+
+    def __init__(self, language: str = "english", extra_words: Iterable[str] = ()) -> None:
+        self._languages = sorted({"english", language} & _LIST_CODES.keys())
+        self._stem = stemmer_for(language)
+        self._extra_stems = {self._stem(word.lower()) for word in extra_words}
+
+    def frequency(self, word: str) -> float:
+        """Return how often a lower-case word occurs in a million, or 0 if it is unknown."""
+        best = 0.0
+        for language in ("russian",) if "а" <= word[:1] <= "я" else self._languages:
+            counts, scale = _word_list(language)
+            if word in counts:
+                best = max(best, counts[word] * scale)
+        if best < COMMON and (
+            word in PAPER_KEYWORDS or (self._extra_stems and self._stem(word) in self._extra_stems)
+        ):
+            return COMMON
+        return best
+
+    def is_word(self, word: str) -> bool:
+        """Tell whether a match is more than chance: most short strings are in some word list."""
+        floor = {1: EVERYDAY, 2: FREQUENT, 3: COMMON / 2, 4: RARE, 5: RARE}.get(len(word), 0.0)
+        return self.frequency(word) > floor
+
+    def is_compound(self, word: str) -> bool:
+        """Tell whether two words make up this one, as in "dumbass" and "spyware"."""
+        return len(word) <= _LONGEST_PIECE and any(
+            self.is_word(word[:cut]) and self.is_word(word[cut:]) for cut in range(3, len(word) - 2)
+        )
+
+    def split(self, letters: str) -> list[str]:
+        """Cut unspaced letters into their likeliest words (Viterbi, under word frequencies)."""
+        best = [(0.0, 0)]
+        for end in range(1, len(letters) + 1):
+            starts = range(max(0, end - _LONGEST_PIECE), end)
+            best.append(min((best[i][0] + self._cost(letters[i:end].lower()), i) for i in starts))
+        pieces = []
+        end = len(letters)
+        while end:
+            start = best[end][1]
+            pieces.append(letters[start:end])
+            end = start
+        return pieces[::-1]
+
+    def _cost(self, piece: str) -> float:
+        if self.is_word(piece):
+            return math.log(1e6 / self.frequency(piece))
+        if piece in ("u", "r"):  # "u r a l o s e r"
+            return 11.0
+        # Dearer by the letter than real words, yet cheaper than scraps of them.
+        return 16.0 + 2.2 * len(piece)
+
+
+ENGLISH = Lexicon()

@@ -1,0 +1,103 @@
+"""The order of the repairs, and the checks that let a plain post skip them."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from ._characters import has_marks, plain_characters, unstack_marks
+from ._decoding import decode_entities, decode_escapes, fix_encoding
+from ._emoji import replace_emoji
+from ._indicators import BRACKETED_SIGN, find_indicators
+from ._lexicon import Lexicon
+from ._lookalikes import SUSPECT_LETTER, undo_lookalikes
+from ._markup import strip_markup
+from ._memo import Memo
+from ._spacing import MAYBE_SPACED, join_spaced
+from ._tokens import DISGUISE_FLAG, TokenCleaner
+
+# One repair can uncover work for another. Real posts settle in three rounds; the bound keeps the
+# time linear on posts built of nested disguises.
+_MOST_ROUNDS = 8
+# What no character repair touches: ASCII, Latin letters up to Extended-A, and typeset punctuation.
+_UNUSUAL = re.compile("[^\0-\x7f\xc0-\u0130\u0134-\u013e\u0141-\u0148\u014a-\u017e–—‘’“”„…]+")
+_PLACEHOLDER = re.compile(r"(?<![\w/.-])http(?: [\w-]++(?:\.[\w-]++)++|(?![\w:/-]| [a-z]))")
+
+
+class Normaliser:
+    """Repairs a post and makes its links, mentions and emoji uniform."""
+
+    def __init__(self, lexicon: Lexicon, links: str, mentions: str, emoji: str) -> None:
+        self._lexicon = lexicon
+        self._links = links
+        self._emoji = emoji
+        self._characters = Memo(self._clean_characters)
+        self._tokens = Memo(TokenCleaner(lexicon, links, mentions, disguised_post=False))
+        self._disguised_tokens = Memo(TokenCleaner(lexicon, links, mentions, disguised_post=True))
+
+    def __call__(self, text: str) -> str:
+        if self._links == "drop" and "http" in text:
+            text = _PLACEHOLDER.sub(" ", text)  # What an earlier cleaner left of a link.
+        for _ in range(_MOST_ROUNDS):
+            repaired = self._repair(text)
+            cleaned = self._clean_tokens(text) if repaired == text else repaired
+            if cleaned == text:
+                return text
+            text = cleaned
+        return self._clean_tokens(text)
+
+    def _repair(self, text: str) -> str:
+        """Make the repairs that look beyond one token."""
+        if "\\" in text:
+            text = decode_escapes(text)
+        if "&" in text:
+            text = decode_entities(text)
+        if not text.isascii():
+            text = self._repair_unicode(text)
+        text = strip_markup(text)
+        if ("]" in text or ")" in text or "}" in text) and BRACKETED_SIGN.search(text):
+            text = _refang(text)
+        if MAYBE_SPACED.search(text):
+            text = join_spaced(text, self._lexicon)
+        return text
+
+    def _repair_unicode(self, text: str) -> str:
+        text = fix_encoding(text)
+        if not (unusual := "".join(_UNUSUAL.findall(text))):
+            return text
+        text = " ".join(map(self._characters.__getitem__, text.split(" ")))
+        if text.isascii():
+            return text
+        if has_marks(text):
+            text = unstack_marks(text)
+        return undo_lookalikes(text, self._lexicon) if SUSPECT_LETTER.search(unusual) else text
+
+    def _clean_characters(self, word: str) -> str:
+        if word.isascii():
+            return word
+        word = plain_characters(word)
+        return word if self._emoji == "keep" else replace_emoji(word, named=self._emoji == "words")
+
+    def _clean_tokens(self, text: str) -> str:
+        tokens = text.split()
+        cleaned = " ".join(filter(None, map(self._tokens.__getitem__, tokens)))
+        if DISGUISE_FLAG not in cleaned:
+            return cleaned
+        if cleaned.count(DISGUISE_FLAG) >= max(2, len(tokens) / 5):
+            cleaned = " ".join(filter(None, map(self._disguised_tokens.__getitem__, tokens)))
+        return cleaned.replace(DISGUISE_FLAG, "")
+
+
+def _refang(text: str) -> str:
+    pieces, end = [], 0
+    for found in find_indicators(text):
+        pieces += text[end : found.start], found.value
+        end = found.end
+    return "".join(pieces) + text[end:]
+
+
+@lru_cache(maxsize=4)
+def shared_normaliser(
+    language: str, extra_words: tuple[str, ...], links: str, mentions: str, emoji: str
+) -> Callable[[str], str]:
+    """Return a normaliser whose memo tables outlive the call, for streams of small batches."""
+    return Normaliser(Lexicon(language, extra_words), links, mentions, emoji)

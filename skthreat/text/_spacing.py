@@ -1,0 +1,76 @@
+"""Join letters that were spaced or dotted apart."""
+
+import re
+import unicodedata
+
+import regex
+
+from ._lexicon import COMMON, EVERYDAY, Lexicon
+from ._spelling import LETTERS_FOR, read_substitutes
+
+# In scripts that are not alphabets, one character is often a whole word.
+_LETTER = r"[\p{L}&&[\p{Cased}\p{Arabic}\p{Hebrew}]]"
+_STAND_IN = r"[013457@$]"
+_END = r"(?![\p{L}\p{M}\p{N}])"
+# Starts with a literal, which lets the engine skip through a post that has no such letters.
+MAYBE_SPACED = re.compile(r" [\w@$] (?<!\w\w . )[\w@$](?!\w)")
+_SPACED = regex.compile(
+    rf"(?<![\w@$]|\w\w['’]|\w[./&-]){_LETTER}(?:(?: {_STAND_IN}){{0,2}} {_LETTER}{_END})++",
+    regex.VERSION1,
+)
+_DOTTED = regex.compile(
+    rf"(?<![\p{{L}}\p{{M}}\p{{N}}]|\w[./\\]){_LETTER}(?=(?P<dot>[-._*·•/,~+|]))"
+    rf"(?:(?:(?P=dot){_STAND_IN}){{0,2}}(?P=dot){_LETTER}{_END})++",
+    regex.VERSION1,
+)
+
+
+def join_spaced(text: str, lexicon: Lexicon) -> str:
+    """Turn "a l o s e r" into "a loser", and leave "a b c d" alone."""
+
+    def join(run: regex.Match[str], shortest: int) -> str:
+        letters = run[0][::2]
+        return (len(letters) >= shortest and _read(letters, lexicon)) or run[0]
+
+    joined = _SPACED.sub(lambda run: join(run, 3), text)
+    # Two letters are read as a word only where longer words were spaced too.
+    return text if joined == text else _SPACED.sub(lambda run: join(run, 2), joined)
+
+
+def join_dotted(word: str, lexicon: Lexicon, *, disguised_post: bool) -> str:
+    """Turn "i.d.i.o.t" into "idiot", and leave "U.S.A." and "e.g." alone."""
+
+    def join(run: regex.Match[str]) -> str:
+        letters = run[0][::2]
+        if not disguised_post:
+            closed = run["dot"] == "." and word[run.end() : run.end() + 1] == "."
+            frequency = lexicon.frequency(letters.lower())
+            is_acronym = letters.isupper() and closed and frequency < 4 * COMMON
+            if is_acronym or len(letters) < 3 or (len(letters) == 3 and frequency < 4 * COMMON):
+                return run[0]
+        return _read(letters, lexicon) or run[0]
+
+    return _DOTTED.sub(join, word)
+
+
+def _read(letters: str, lexicon: Lexicon) -> str | None:
+    """Return the words that the letters spell, or None if they are a mere list of letters."""
+    if not letters.isalpha():
+        if word := read_substitutes(letters, lexicon, disguised_post=False):
+            return word
+        pieces = lexicon.split("".join(LETTERS_FOR.get(c, c)[0] for c in letters))
+        spells_words = all(lexicon.is_word(piece.lower()) for piece in pieces)
+        return " ".join(pieces) if spells_words and max(map(len, pieces)) > 3 else None
+    lower = letters.lower()
+    if len(lower) < 4:
+        return (
+            letters
+            if lexicon.frequency(lower) >= (EVERYDAY if len(lower) < 3 else COMMON)
+            else None
+        )
+    if lexicon.is_word(lower):
+        return letters
+    bare = unicodedata.normalize("NFD", lower)
+    if list(lower) == sorted(lower) or (bare.isascii() and not re.search("[aeiouy]", bare)):
+        return None
+    return " ".join(lexicon.split(letters))

@@ -1,0 +1,121 @@
+"""Read words that are stretched, or written with digits and symbols for letters."""
+
+import re
+from itertools import islice, product
+
+import regex
+
+from ._lexicon import COMMON, EVERYDAY, FREQUENT, RARE, Lexicon
+
+LETTERS_FOR = {
+    "0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "6": "g", "7": "t", "8": "b", "9": "g",
+    "@": "a", "$": "s", "!": "il", "|": "li", "+": "t", "€": "e",
+}  # fmt: skip
+_MOST_READINGS = 64
+_LONGEST_WORD = 30
+
+# Chinese and Korean repeat a character to laugh; only alphabets stretch.
+_RUN = regex.compile(r"([\p{Cased}\p{Arabic}])\1{2,}+", regex.IGNORECASE)
+_ROMAN_NUMERAL = re.compile(r"m{0,3}(?:c[md]|d?c{0,3})(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})")
+_NUMERONYM = re.compile(r"[a-z]1\d[a-z]")  # "l10n" is no lion, and "a11y" no ally.
+_NUMBER_AT_EDGE = re.compile(r"\$?\d*+([^\W\d_]++)\d*+")
+
+
+def unstretch(word: str, lexicon: Lexicon) -> str:
+    """Shorten each run of three or more of a letter: "loooser" to "loser", "cooool" to "cool"."""
+    runs = list(_RUN.finditer(word))
+    lower = word.lower()
+    if not runs or len(set(lower)) == 1:  # "www", "AAAA" and "KKK" are names.
+        return word
+    # Three of a letter can be spelling: "Schifffahrt", "copiii", "IEEE", "VIII".
+    doubtful = len(runs) == 1 and len(runs[0][0]) == 3
+    if doubtful and (lexicon.frequency(lower) or _ROMAN_NUMERAL.fullmatch(lower)):
+        return word
+    best, best_score = None, 0.0
+    for lengths in product((1, 2), repeat=len(runs)) if len(runs) <= 8 else ():
+        candidate = _shorten(word, runs, lengths)
+        frequency = lexicon.frequency(candidate.lower())
+        if frequency >= (COMMON if len(candidate) < 4 else 0):
+            # People stretch a double letter more readily: "asss" is seldom "as".
+            score = frequency * 30 ** min(sum(lengths) - len(runs), 1)
+            if score > best_score:
+                best, best_score = candidate, score
+    if best or doubtful:
+        return best or word
+    return _shorten(word, runs, (1,) * len(runs))
+
+
+def _shorten(word: str, runs: list[regex.Match[str]], lengths: tuple[int, ...]) -> str:
+    pieces, end = [], 0
+    for run, length in zip(runs, lengths, strict=True):
+        pieces.append(word[end : run.start() + length])
+        end = run.end()
+    return "".join(pieces) + word[end:]
+
+
+def read_substitutes(word: str, lexicon: Lexicon, *, disguised_post: bool) -> str | None:
+    """Return the word that digits and symbols hide, or None if there is none.
+
+    "l0ser" hides a word and "w3m" does not. Strings such as "m3" and "Gen3" could be either, and
+    are read as words only in a post that is full of such spelling.
+    """
+    letters = "".join(filter(str.isalpha, word))
+    lower = word.lower()
+    if not letters or len(word) > _LONGEST_WORD or _NUMERONYM.fullmatch(lower):
+        return None
+    if not (letters[1:].islower() or letters.isupper() or letters.islower()):
+        return None  # Mixed case marks a code or a product.
+    at_edge = _NUMBER_AT_EDGE.fullmatch(lower)
+    choices = product(*(LETTERS_FOR.get(character, character) for character in lower))
+    readings = ["".join(choice) for choice in islice(choices, _MOST_READINGS)]
+    if not at_edge:
+        readings = [unstretch(reading, lexicon) for reading in readings]
+    best = max(readings, key=lexicon.frequency)
+    frequency = lexicon.frequency(best)
+
+    if not best.isalpha():
+        return None
+    if disguised_post and lexicon.is_word(best) and (len(best) > 2 or frequency >= EVERYDAY):
+        accepted = True
+    elif len(best) < 3 or (letters.isupper() and len(best) == 3 and any(map(str.isdigit, word))):
+        accepted = False
+    elif at_edge:
+        accepted = _is_no_number(word, at_edge[1], frequency, lexicon)
+    elif frequency:
+        accepted = lexicon.is_word(best) and (len(best) > 3 or frequency >= COMMON)
+    else:
+        # In "log4shell" the digit joins two words, and stands for no letter.
+        parts = re.split(r"[\W\d]+", lower)
+        joins_words = all(len(part) > 2 and lexicon.frequency(part) >= RARE for part in parts)
+        best = next(filter(lexicon.is_compound, readings), "") if not joins_words else ""
+        accepted = len(best) > 6
+    return _with_case_of(word, letters, best) if accepted else None
+
+
+def _is_no_number(word: str, core: str, frequency: float, lexicon: Lexicon) -> bool:
+    """Tell "1diot" and "hat3" from "100k", "5words", "top5", "A55" and "$TOP"."""
+    if word.isupper() and len(word) < 5:
+        return False
+    if len(core) == 1:
+        return len(word) == 3 and word[1] == word[2] and frequency >= FREQUENT
+    if len(core) == 2:
+        return frequency >= FREQUENT
+    floor = COMMON if len(word) < 6 else RARE
+    return frequency >= floor and 2 * frequency > lexicon.frequency(core)
+
+
+def _with_case_of(word: str, letters: str, reading: str) -> str:
+    if letters.isupper() and len(letters) > 1:
+        return reading.upper()
+    return reading.capitalize() if word[0].isupper() else reading
+
+
+def read_masked(word: str, lexicon: Lexicon) -> str | None:
+    """Return the word that stars hide, if only one word fits: "b*tch", but not "sh*t"."""
+    if word.count("*") != 1 or not 4 <= len(word) <= _LONGEST_WORD:
+        return None
+    readings = [word.lower().replace("*", vowel) for vowel in "aeiouy"]
+    second, best = sorted(readings, key=lexicon.frequency)[-2:]
+    if lexicon.frequency(best) < max(RARE, 50 * lexicon.frequency(second)):
+        return None
+    return _with_case_of(word, word.replace("*", ""), best)

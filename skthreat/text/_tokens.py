@@ -1,0 +1,129 @@
+"""Clean one whitespace-delimited token: its links, mentions and disguised words."""
+
+import re
+
+from ._indicators import Indicator, find_indicators, scan_identifiers
+from ._lexicon import COMMON, Lexicon
+from ._spacing import join_dotted
+from ._spelling import read_masked, read_substitutes, unstretch
+
+# Put before each word that was in disguise, so that the caller can count them.
+DISGUISE_FLAG = "\0"
+
+_SHORTENERS = frozenset(
+    "t.co bit.ly bitly.com j.mp goo.gl ow.ly buff.ly tinyurl.com tiny.cc is.gd v.gd dlvr.it ift.tt "
+    "lnkd.in fb.me wp.me trib.al rebrand.ly cutt.ly rb.gy t.ly shorturl.at hubs.ly amzn.to s.id "
+    "pic.twitter.com pic.x.com".split()
+)
+_SUSPECT = re.compile(r"[\d@$|*€\0-\x1f\x7f]|[-.!_/,~+·•]\w|:/|(.)\1\1", re.IGNORECASE)
+_MAYBE_INDICATOR = re.compile(r"[.:][\w/:]|\d\d")
+_CONTROL = re.compile(r"[\0-\x1f\x7f]")
+_SHORT_LINK = re.compile(r"https?://t\.co/[A-Za-z0-9]+")
+_LINK_PARTS = re.compile(r"(?:([a-z]+)://)?(?:[^/@]*@)?(?:www\.)*(\[.*?\]|[^/:?#]*)")
+_CUT_LINK = re.compile(r"\bhttps?:/{0,2}(?=…|\.\.\.|$)")
+# "@name", "@name@mastodon.social" and "@name.bsky.social".
+_MENTION = re.compile(
+    r"(?<![0-9A-Za-z_\xc0-\u052f])@(?:[0-9A-Za-z_\xc0-\u052f]++|\w++)"
+    r"(?:(?:@\w++)++(?:\.[a-z0-9-]++)*+|(?:\.[a-z0-9-]++){2,}+)?"
+)
+_DISGUISED_MENTION = re.compile(r"@[\w$]++")
+# Paths, file names, options and names in code are spelled as their owners please.
+_TECHNICAL = re.compile(
+    r"\\|^\W{0,2}/\w|/[^/]*+/|\w=|[^\W_]_[^\W_]|::|\w\.[a-z]\w{1,3}\W{0,2}$|\d\.\d"
+)
+_WORD = re.compile(r"(?:[@$!€]*+[^\W_]++[$€]*+(?:[|+*](?=\w))?)++")
+_SHOUTING = re.compile(r"([!?.])\1{3,}")
+
+
+class TokenCleaner:
+    """Cleans tokens one at a time, with no regard to their neighbours."""
+
+    def __init__(self, lexicon: Lexicon, links: str, mentions: str, *, disguised_post: bool):
+        self._lexicon = lexicon
+        self._links = links
+        self._mentions = mentions
+        self._disguised_post = disguised_post
+
+    def __call__(self, token: str) -> str:
+        if not _SUSPECT.search(token):
+            return token
+        # The two commonest kinds of token that are never seen twice.
+        if self._links == "host" and _SHORT_LINK.fullmatch(token):
+            return "http"
+        if _MENTION.fullmatch(token):
+            return self._mention(token)
+        if not token.isprintable():
+            token = _CONTROL.sub("", token)
+        if not _MAYBE_INDICATOR.search(token):
+            return self._prose(token).strip()
+        pieces, end = [], 0
+        for found in find_indicators(token):
+            before = self._prose(token[end : found.start])
+            written = token[found.start : found.end]
+            if found.kind == "url":
+                written = " " * before[-1:].isalnum() + self._link(found)
+                written += " " * token[found.end : found.end + 1].isalnum()
+            pieces += before, written
+            end = found.end
+        return " ".join("".join([*pieces, self._prose(token[end:])]).split())
+
+    def _link(self, link: Indicator) -> str:
+        if self._links != "host":
+            return link.value if self._links == "keep" else " "
+        parts = _LINK_PARTS.match(link.value)
+        assert parts is not None  # Every part of the pattern is optional.
+        scheme, host = parts.groups()
+        words = ["http" if scheme in (None, "https") else scheme]
+        # A host with no ending was cut short with its post.
+        if host not in _SHORTENERS and re.search(r"[.:]\w\w|\d", host):
+            words.append(host)
+            words += (
+                found.value for found in scan_identifiers(link.value, parts.end(), len(link.value))
+            )
+        return " ".join(words)
+
+    def _prose(self, text: str) -> str:
+        if not _SUSPECT.search(text):
+            return text
+        if self._links != "keep" and "http" in text:
+            text = _CUT_LINK.sub("http" if self._links == "host" else " ", text)
+        if "@" not in text:
+            return self._words(text)
+        pieces, end = [], 0
+        for mention in _MENTION.finditer(text):
+            if text[mention.end() : mention.end() + 1] != "$":  # "@s$"
+                pieces += self._words(text[end : mention.start()]), self._mention(mention[0])
+                end = mention.end()
+        return "".join([*pieces, self._words(text[end:])])
+
+    def _mention(self, mention: str) -> str:
+        # "@sshole" names no account.
+        if len(mention) < 12 and (mention.islower() or mention.isupper()):
+            word = read_substitutes(mention, self._lexicon, disguised_post=self._disguised_post)
+            frequency = self._lexicon.frequency(word.lower()) if word else 0
+            if frequency >= max(COMMON, 50 * self._lexicon.frequency(mention[1:].lower())):
+                return f"{DISGUISE_FLAG}{word}"
+        return {"mask": "@user", "keep": mention, "drop": ""}[self._mentions]
+
+    def _words(self, text: str) -> str:
+        if not _SUSPECT.search(text):
+            return text
+        joined = join_dotted(text, self._lexicon, disguised_post=self._disguised_post)
+        if joined != text:
+            return DISGUISE_FLAG + joined
+        text = _SHOUTING.sub(r"\1\1\1", text)
+        return text if _TECHNICAL.search(text) else _WORD.sub(self._word, text)
+
+    def _word(self, match: re.Match[str]) -> str:
+        word = match[0]
+        if word.isalpha():
+            return unstretch(word, self._lexicon)
+        if "*" in word:
+            reading = read_masked(word, self._lexicon)
+        else:
+            reading = read_substitutes(word, self._lexicon, disguised_post=self._disguised_post)
+        if reading:
+            return DISGUISE_FLAG + reading
+        if "!" in word:  # It may be what it seems: "stop!l0ser".
+            return "!".join(_WORD.sub(self._word, part) for part in word.split("!"))
+        return word
