@@ -214,7 +214,7 @@ def _named_host(match: re.Match[str], defanged: bool) -> Indicator | None:
         return _link(text, start, path.end(), end) if path and not is_network else None
     if not (defanged or labels[0].lower() == "www"):
         ending = labels[-1]
-        is_code = text[end : end + 1] == "(" and ending.lower() not in ("com", "org", "net")
+        is_code = text[end : end + 1] == "(" and ending not in ("com", "org", "net", "gov")
         # In "done.It", "System.IO" and "ASP.NET", capitals mark a sentence or a product.
         if ending == "NET" or not (ending.islower() or name.isupper()) or is_code:
             return None

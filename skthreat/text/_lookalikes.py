@@ -111,7 +111,8 @@ def _repairs(words: list[str], lexicon: Lexicon) -> dict[str, str]:
         elif own and (mostly_foreign or foreign_post):
             repairs[word] = own
         elif latin and (
-            _ENCLOSED.search(word) or not (foreign_post or _GREEK_SYMBOL.fullmatch(word))
+            _ENCLOSED.search(word)
+            or not (foreign_post or mostly_foreign or _GREEK_SYMBOL.fullmatch(word))
         ):
             repairs[word] = latin
 

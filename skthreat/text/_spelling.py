@@ -15,7 +15,9 @@ _MOST_READINGS = 64
 _LONGEST_WORD = 30
 
 # Chinese and Korean repeat a character to laugh; only alphabets stretch.
-_RUN = regex.compile(r"([\p{Cased}\p{Arabic}])\1{2,}+", regex.IGNORECASE)
+_RUN = regex.compile(r"([\p{Cased}\p{Arabic}])\1++", regex.IGNORECASE)
+_THREE_ALIKE = re.compile(r"(.)\1\1", re.IGNORECASE)
+_VOWELS = "aeiouy"
 _ROMAN_NUMERAL = re.compile(r"m{0,3}(?:c[md]|d?c{0,3})(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})")
 _NUMERONYM = re.compile(r"[a-z]1\d[a-z]")  # "l10n" is no lion, and "a11y" no ally.
 _NUMBER_AT_EDGE = re.compile(r"\$?\d*+([^\W\d_]++)\d*+")
@@ -23,26 +25,36 @@ _NUMBER_AT_EDGE = re.compile(r"\$?\d*+([^\W\d_]++)\d*+")
 
 def unstretch(word: str, lexicon: Lexicon) -> str:
     """Shorten each run of three or more of a letter: "loooser" to "loser", "cooool" to "cool"."""
-    runs = list(_RUN.finditer(word))
     lower = word.lower()
-    if not runs or len(set(lower)) == 1:  # "www", "AAAA" and "KKK" are names.
+    if not _THREE_ALIKE.search(word) or len(set(lower)) == 1:  # "www" and "AAAA" are names.
         return word
+    runs = list(_RUN.finditer(word))
     # Three of a letter can be spelling: "Schifffahrt", "copiii", "IEEE", "VIII".
-    doubtful = len(runs) == 1 and len(runs[0][0]) == 3
+    doubtful = [len(run[0]) for run in runs if len(run[0]) > 2] in ([], [3])
     if doubtful and (lexicon.frequency(lower) or _ROMAN_NUMERAL.fullmatch(lower)):
         return word
+    options = [(2,) if doubtful and len(run[0]) == 2 else (1, 2) for run in runs]
     best, best_score = None, 0.0
-    for lengths in product((1, 2), repeat=len(runs)) if len(runs) <= 8 else ():
+    for lengths in islice(product(*options), _MOST_READINGS if len(runs) <= 12 else 0):
         candidate = _shorten(word, runs, lengths)
-        frequency = lexicon.frequency(candidate.lower())
-        if frequency >= (COMMON if len(candidate) < 4 else 0):
-            # People stretch a double letter more readily: "asss" is seldom "as".
-            score = frequency * 30 ** min(sum(lengths) - len(runs), 1)
-            if score > best_score:
-                best, best_score = candidate, score
+        score = lexicon.frequency(candidate.lower())
+        if len(candidate) < 4 and score < COMMON:
+            continue
+        # People stretch a double letter more readily: "asss" is seldom "as".
+        for run, length in zip(runs, lengths, strict=True):
+            score *= 1 if length == 1 else 10 if run[1].lower() in _VOWELS else 40
+        if score > best_score:
+            best, best_score = candidate, score
     if best or doubtful:
         return best or word
-    return _shorten(word, runs, (1,) * len(runs))
+    return _shorten(word, runs, tuple(map(_likely_length, runs)))
+
+
+def _likely_length(run: regex.Match[str]) -> int:
+    """Guess for an unknown word: a consonant between vowels is double, as a pair stays a pair."""
+    before, after = run.string[run.start() - 1 : run.start()], run.string[run.end() : run.end() + 1]
+    is_vowel = [letter != "" and letter.lower() in _VOWELS for letter in (before, run[1], after)]
+    return 2 if len(run[0]) == 2 or is_vowel == [True, False, True] else 1
 
 
 def _shorten(word: str, runs: list[regex.Match[str]], lengths: tuple[int, ...]) -> str:
@@ -86,7 +98,7 @@ def read_substitutes(word: str, lexicon: Lexicon, *, disguised_post: bool) -> st
     else:
         # In "log4shell" the digit joins two words, and stands for no letter.
         parts = re.split(r"[\W\d]+", lower)
-        joins_words = all(len(part) > 2 and lexicon.frequency(part) >= RARE for part in parts)
+        joins_words = all(len(part) > 1 and lexicon.is_word(part) for part in parts)
         best = next(filter(lexicon.is_compound, readings), "") if not joins_words else ""
         accepted = len(best) > 6
     return _with_case_of(word, letters, best) if accepted else None
@@ -114,7 +126,7 @@ def read_masked(word: str, lexicon: Lexicon) -> str | None:
     """Return the word that stars hide, if only one word fits: "b*tch", but not "sh*t"."""
     if word.count("*") != 1 or not 4 <= len(word) <= _LONGEST_WORD:
         return None
-    readings = [word.lower().replace("*", vowel) for vowel in "aeiouy"]
+    readings = [word.lower().replace("*", vowel) for vowel in _VOWELS]
     second, best = sorted(readings, key=lexicon.frequency)[-2:]
     if lexicon.frequency(best) < max(RARE, 50 * lexicon.frequency(second)):
         return None

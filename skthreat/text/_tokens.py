@@ -28,10 +28,8 @@ _MENTION = re.compile(
 )
 _DISGUISED_MENTION = re.compile(r"@[\w$]++")
 # Paths, file names, options and names in code are spelled as their owners please.
-_TECHNICAL = re.compile(
-    r"\\|^\W{0,2}/\w|/[^/]*+/|\w=|[^\W_]_[^\W_]|::|\w\.[a-z]\w{1,3}\W{0,2}$|\d\.\d"
-)
-_WORD = re.compile(r"(?:[@$!€]*+[^\W_]++[$€]*+(?:[|+*](?=\w))?)++")
+_TECHNICAL = re.compile(r"\\|^\W{0,2}/\w|/[^/]*+/|\w=|[^\W_]_[^\W_]|::|\w\.[a-z]\w{1,3}\b|\d\.\d")
+_WORD = re.compile(r"(?:(?<![\w!])!)?(?:[@$€]*+[^\W_]++[$€]*+(?:[!|+*](?=[\w$]))?)++")
 _SHOUTING = re.compile(r"([!?.])\1{3,}")
 
 
