@@ -37,6 +37,10 @@ class Indicator(NamedTuple):
 
 _BRACKETED = r"[\[({] ?(?:(?P<dot>\.|dot)|(?P<at>@|at)|(?P<sign>://|:|//|/)) ?[\])}]"
 BRACKETED_SIGN = re.compile(_BRACKETED, re.IGNORECASE)
+# A quick first look: a bracket closed after a sign, a scheme that is not http, or a hidden mark.
+_MAYBE_FANGED = re.compile(
+    r"[\])}:\\\xad\u200b-\u200d\u2060\ufeff](?<!http:)(?<!https:)(?<![^\WtT]\))"
+)
 _FANG = re.compile(
     rf" ?{_BRACKETED} ?|(?P<http>h(?:xx|\*\*|xt|tx)p)(?=s? ?[\[({{]?:)|(?P<ftp>fxp)(?=s?[\[({{]?:)"
     r"|(?P<escaped>(?<=\w)\\\.(?=\w))|[\xad\u200b-\u200d\u2060\ufeff]",
@@ -74,6 +78,9 @@ _WITHOUT_HOST = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_MAYBE_WITHOUT_HOST = re.compile(
+    rf"[0-9:](?:[.:]|(?<=[eE]{_DASH}.)|(?<=:)[0-9a-fA-F]|[0-9a-fA-F]{{15}}|(?<=[0-9a-fA-F]{{16}}))"
+)
 _HASH_LENGTHS = {32, 40, 56, 64, 96, 128}  # MD5, SHA-1 and the SHA-2 and SHA-3 families.
 # Tor's ending, and those that RFC 2606 reserves for examples.
 _ENDINGS = frozenset(tld_set) | {"onion", "example", "invalid", "test"}
@@ -108,7 +115,7 @@ def find_indicators(text: str) -> list[Indicator]:
             f"find_indicators takes one post as a str, got {type(text).__name__}. "
             "For many posts, use [find_indicators(post) for post in posts]."
         )
-    if not _FANG.search(text):
+    if not (_MAYBE_FANGED.search(text) and _FANG.search(text)):
         return list(scan(text))
     refanged, starts, shifts = _refang(text)
     found = []
@@ -157,6 +164,8 @@ def scan(text: str, defanged_at: list[int] | None = None) -> Iterator[Indicator]
 
 def scan_identifiers(text: str, start: int, end: int) -> Iterator[Indicator]:
     """Yield the CVE ids, hashes and IP addresses in ``text[start:end]``."""
+    if not _MAYBE_WITHOUT_HOST.search(text, start, end):
+        return
     for match in _WITHOUT_HOST.finditer(text, start, end):
         value = match[0].lower()
         if match["cve"]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ class _Index:
                 yield from node.get(None, ())
 
     def _read(self, text: str) -> list[str]:
-        return [stem for token in text.split() for stem in self._token_stems[token]]
+        return list(chain.from_iterable(map(self._token_stems.__getitem__, text.split())))
 
     def _stems(self, token: str) -> list[str]:
         return [self._stem(term) for term in _TERM.findall(lower(token, self._language))]

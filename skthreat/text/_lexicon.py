@@ -3,9 +3,11 @@
 import gzip
 import json
 import math
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
-from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
 
 import Stemmer
 
@@ -30,13 +32,45 @@ _LIST_CODES = {
 }
 
 
+def _package_file(package: str, name: str) -> bytes:
+    """Read a package's data without importing it: both sources index theirs slowly on use."""
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"The package {package} is missing. Install skthreat again.")
+    return (Path(spec.origin).parent / name).read_bytes()
+
+
+@cache
+def abusive_words() -> frozenset[str]:
+    """Return better-profanity's words, less those that are disguises themselves."""
+    words = _package_file("better_profanity", "profanity_wordlist.txt").decode().split("\n")
+    stretched = re.compile(r"(.)\1\1|([^ls])\2$")
+    return frozenset(word for word in words if word.isalpha() and not stretched.search(word))
+
+
 @cache
 def _word_list(language: str) -> tuple[dict[str, int], float]:
     """Return pyspellchecker's word counts, and the factor that makes them per million."""
-    # Its SpellChecker class would also index every letter, which takes several times as long.
-    path = files("spellchecker") / "resources" / f"{_LIST_CODES[language]}.json.gz"
-    counts = json.loads(gzip.decompress(path.read_bytes()))
-    return counts, 1e6 / sum(counts.values())
+    packed = _package_file("spellchecker", f"resources/{_LIST_CODES[language]}.json.gz")
+    counts = json.loads(gzip.decompress(packed))
+    scale = 1e6 / sum(counts.values())
+    if language == "english":
+        _add_informal_english(counts, scale)
+    return counts, scale
+
+
+def _add_informal_english(counts: dict[str, int], scale: float) -> None:
+    """Add what a spelling checker leaves out and posts are full of."""
+    for word in abusive_words():
+        counts[word] = max(counts.get(word, 0), round(2 * RARE / scale))
+    frequent = FREQUENT / 4 / scale
+    for word, count in [item for item in counts.items() if item[1] > frequent]:
+        if word.endswith("n't"):
+            counts.setdefault(word[:-2], count // 10)  # Words are read up to an apostrophe.
+        if "'" in word:
+            counts.setdefault(word.replace("'", ""), count // 10)
+        elif word.endswith("ing"):
+            counts.setdefault(word[:-1], count // 100)
 
 
 def stemmer_for(algorithm: str) -> Callable[[str], str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ._characters import has_marks, plain_characters, unstack_marks
-from ._decoding import decode_entities, decode_escapes, fix_encoding
+from ._decoding import decode_entities, decode_escapes, fix_encoding, may_be_misread
 from ._emoji import replace_emoji
 from ._indicators import BRACKETED_SIGN, find_indicators
 from ._lexicon import Lexicon
@@ -13,13 +13,11 @@ from ._lookalikes import SUSPECT_LETTER, undo_lookalikes
 from ._markup import strip_markup
 from ._memo import Memo
 from ._spacing import MAYBE_SPACED, join_spaced
-from ._tokens import DISGUISE_FLAG, TokenCleaner
+from ._tokens import DISGUISE_FLAG, MOST_ROUNDS, TokenCleaner
 
-# One repair can uncover work for another. Real posts settle in three rounds; the bound keeps the
-# time linear on posts built of nested disguises.
-_MOST_ROUNDS = 8
-# What no character repair touches: ASCII, Latin letters up to Extended-A, and typeset punctuation.
-_UNUSUAL = re.compile("[^\0-\x7f\xc0-\u0130\u0134-\u013e\u0141-\u0148\u014a-\u017e–—‘’“”„…]+")
+_ASCII = bytes(range(128))
+# No character repair touches Latin letters up to Extended-A, or typeset punctuation.
+_UNUSUAL = re.compile("[^\xc0-\u0130\u0134-\u013e\u0141-\u0148\u014a-\u017e–—‘’“”„…]")
 _PLACEHOLDER = re.compile(r"(?<![\w/.-])http(?: [\w-]++(?:\.[\w-]++)++|(?![\w:/-]| [a-z]))")
 
 
@@ -37,12 +35,15 @@ class Normaliser:
     def __call__(self, text: str) -> str:
         if self._links == "drop" and "http" in text:
             text = _PLACEHOLDER.sub(" ", text)  # What an earlier cleaner left of a link.
-        for _ in range(_MOST_ROUNDS):
+        cleaned = None
+        for _ in range(MOST_ROUNDS):
             repaired = self._repair(text)
-            cleaned = self._clean_tokens(text) if repaired == text else repaired
-            if cleaned == text:
+            if repaired != text:
+                text = repaired
+            elif text is cleaned or (cleaned := self._clean_tokens(text)) == text:
                 return text
-            text = cleaned
+            else:
+                text = cleaned
         return self._clean_tokens(text)
 
     def _repair(self, text: str) -> str:
@@ -61,19 +62,24 @@ class Normaliser:
         return text
 
     def _repair_unicode(self, text: str) -> str:
-        text = fix_encoding(text)
-        if not (unusual := "".join(_UNUSUAL.findall(text))):
+        # Far quicker to search than the post, and to extract this way than with a pattern.
+        non_ascii = (
+            text.encode(errors="surrogatepass")
+            .translate(None, _ASCII)
+            .decode(errors="surrogatepass")
+        )
+        if may_be_misread(non_ascii) and (fixed := fix_encoding(text)) != text:
+            return fixed
+        if not _UNUSUAL.search(non_ascii):
             return text
-        text = " ".join(map(self._characters.__getitem__, text.split(" ")))
+        text = " ".join([w if w.isascii() else self._characters[w] for w in text.split(" ")])
         if text.isascii():
             return text
         if has_marks(text):
             text = unstack_marks(text)
-        return undo_lookalikes(text, self._lexicon) if SUSPECT_LETTER.search(unusual) else text
+        return undo_lookalikes(text, self._lexicon) if SUSPECT_LETTER.search(non_ascii) else text
 
     def _clean_characters(self, word: str) -> str:
-        if word.isascii():
-            return word
         word = plain_characters(word)
         return word if self._emoji == "keep" else replace_emoji(word, named=self._emoji == "words")
 

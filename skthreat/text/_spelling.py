@@ -5,7 +5,7 @@ from itertools import islice, product
 
 import regex
 
-from ._lexicon import COMMON, EVERYDAY, FREQUENT, RARE, Lexicon
+from ._lexicon import COMMON, EVERYDAY, FREQUENT, RARE, Lexicon, abusive_words
 
 LETTERS_FOR = {
     "0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "6": "g", "7": "t", "8": "b", "9": "g",
@@ -16,7 +16,7 @@ _LONGEST_WORD = 30
 
 # Chinese and Korean repeat a character to laugh; only alphabets stretch.
 _RUN = regex.compile(r"([\p{Cased}\p{Arabic}])\1++", regex.IGNORECASE)
-_THREE_ALIKE = re.compile(r"(.)\1\1", re.IGNORECASE)
+THREE_ALIKE = re.compile(r"(.)\1\1")
 _VOWELS = "aeiouy"
 _ROMAN_NUMERAL = re.compile(r"m{0,3}(?:c[md]|d?c{0,3})(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})")
 _NUMERONYM = re.compile(r"[a-z]1\d[a-z]")  # "l10n" is no lion, and "a11y" no ally.
@@ -26,7 +26,7 @@ _NUMBER_AT_EDGE = re.compile(r"\$?\d*+([^\W\d_]++)\d*+")
 def unstretch(word: str, lexicon: Lexicon) -> str:
     """Shorten each run of three or more of a letter: "loooser" to "loser", "cooool" to "cool"."""
     lower = word.lower()
-    if not _THREE_ALIKE.search(word) or len(set(lower)) == 1:  # "www" and "AAAA" are names.
+    if not THREE_ALIKE.search(lower) or len(set(lower)) == 1:  # "www" and "AAAA" are names.
         return word
     runs = list(_RUN.finditer(word))
     # Three of a letter can be spelling: "Schifffahrt", "copiii", "IEEE", "VIII".
@@ -89,12 +89,16 @@ def read_substitutes(word: str, lexicon: Lexicon, *, disguised_post: bool) -> st
         return None
     if disguised_post and lexicon.is_word(best) and (len(best) > 2 or frequency >= EVERYDAY):
         accepted = True
-    elif len(best) < 3 or (letters.isupper() and len(best) == 3 and any(map(str.isdigit, word))):
+    elif len(best) < 3:
         accepted = False
     elif at_edge:
-        accepted = _is_no_number(word, at_edge[1], frequency, lexicon)
+        accepted = _is_no_number(word, at_edge[1], best, lexicon)
+    elif len(best) == 3 and letters.isupper() and any(map(str.isdigit, word)):
+        accepted = frequency >= FREQUENT / 2  # "Y0U", but not a model number.
     elif frequency:
-        accepted = lexicon.is_word(best) and (len(best) > 3 or frequency >= COMMON)
+        accepted = best in abusive_words() or frequency >= {3: COMMON, 4: RARE, 5: RARE}.get(
+            len(best), 0
+        )
     else:
         # In "log4shell" the digit joins two words, and stands for no letter.
         parts = re.split(r"[\W\d]+", lower)
@@ -104,12 +108,19 @@ def read_substitutes(word: str, lexicon: Lexicon, *, disguised_post: bool) -> st
     return _with_case_of(word, letters, best) if accepted else None
 
 
-def _is_no_number(word: str, core: str, frequency: float, lexicon: Lexicon) -> bool:
+def _is_no_number(word: str, core: str, reading: str, lexicon: Lexicon) -> bool:
     """Tell "1diot" and "hat3" from "100k", "5words", "top5", "A55" and "$TOP"."""
-    if word.isupper() and len(word) < 5:
-        return False
+    frequency = lexicon.frequency(reading)
     if len(core) == 1:
-        return len(word) == 3 and word[1] == word[2] and frequency >= FREQUENT
+        # "4s5" and "a55" are words; "45s" and "b17" are not.
+        is_enclosed = len(word) == 3 and (
+            word[1].isalpha() or word[0].islower() and word[1] == word[2]
+        )
+        return is_enclosed and frequency >= FREQUENT
+    if reading in abusive_words() and (len(core) > 2 or not word.isupper()):
+        return True
+    if word.isupper() and len(word) < 5:
+        return word[0] != "$" and frequency >= 2 * EVERYDAY
     if len(core) == 2:
         return frequency >= FREQUENT
     floor = COMMON if len(word) < 6 else RARE

@@ -3,12 +3,16 @@
 import re
 
 from ._indicators import Indicator, find_indicators, scan_identifiers
-from ._lexicon import COMMON, Lexicon
+from ._lexicon import COMMON, FREQUENT, RARE, Lexicon
+from ._memo import Memo
 from ._spacing import join_dotted
-from ._spelling import read_masked, read_substitutes, unstretch
+from ._spelling import THREE_ALIKE, read_masked, read_substitutes, unstretch
 
-# Put before each word that was in disguise, so that the caller can count them.
+# A cleaned token starts with one for each word that was in disguise, for the caller to count.
 DISGUISE_FLAG = "\0"
+# One repair can uncover work for another. Real posts settle in three rounds; the bound keeps the
+# time linear on posts built of nested disguises.
+MOST_ROUNDS = 8
 
 _SHORTENERS = frozenset(
     "t.co bit.ly bitly.com j.mp goo.gl ow.ly buff.ly tinyurl.com tiny.cc is.gd v.gd dlvr.it ift.tt "
@@ -23,13 +27,13 @@ _LINK_PARTS = re.compile(r"(?:([a-z]+)://)?(?:[^/@]*@)?(?:www\.)*(\[.*?\]|[^/:?#
 _CUT_LINK = re.compile(r"\bhttps?:/{0,2}(?=…|\.\.\.|$)")
 # "@name", "@name@mastodon.social" and "@name.bsky.social".
 _MENTION = re.compile(
-    r"(?<![0-9A-Za-z_\xc0-\u052f])@(?:[0-9A-Za-z_\xc0-\u052f]++|\w++)"
+    r"(?<![0-9A-Za-z_$\xc0-\u052f])@(?:[0-9A-Za-z_\xc0-\u052f]++|\w++)"
     r"(?:(?:@\w++)++(?:\.[a-z0-9-]++)*+|(?:\.[a-z0-9-]++){2,}+)?"
 )
-_DISGUISED_MENTION = re.compile(r"@[\w$]++")
 # Paths, file names, options and names in code are spelled as their owners please.
-_TECHNICAL = re.compile(r"\\|^\W{0,2}/\w|/[^/]*+/|\w=|[^\W_]_[^\W_]|::|\w\.[a-z]\w{1,3}\b|\d\.\d")
-_WORD = re.compile(r"(?:(?<![\w!])!)?(?:[@$€]*+[^\W_]++[$€]*+(?:[!|+*](?=[\w$]))?)++")
+_TECHNICAL = re.compile(r"\\|^\W{0,2}/\w|/[^/]*+/|\w=|[^\W_]_[^\W_]|::|\d\.\d")
+_FILE_ENDING = re.compile(r"\w\.([a-z]\w{1,3})\b")
+_WORD = re.compile(r"(?:(?<![\w!])!)?(?:[@$€]*+[^\W_]++[@$€]*+(?:[!|+*](?=[\w$]))?)++")
 _SHOUTING = re.compile(r"([!?.])\1{3,}")
 
 
@@ -41,19 +45,29 @@ class TokenCleaner:
         self._links = links
         self._mentions = mentions
         self._disguised_post = disguised_post
+        self._uncovered = Memo(self._clean_once)
 
     def __call__(self, token: str) -> str:
-        if not _SUSPECT.search(token):
+        # A stream's new tokens are mostly plain words, shortened links and mentions.
+        if not (THREE_ALIKE.search(token.lower()) if token.isalpha() else _SUSPECT.search(token)):
             return token
-        # The two commonest kinds of token that are never seen twice.
         if self._links == "host" and _SHORT_LINK.fullmatch(token):
             return "http"
-        if _MENTION.fullmatch(token):
-            return self._mention(token)
+        cleaned = self._mention(token) if _MENTION.fullmatch(token) else self._clean_once(token)
+        flags = 0
+        for _ in range(MOST_ROUNDS):
+            if cleaned == token:
+                break
+            flags += cleaned.count(DISGUISE_FLAG)
+            token = cleaned.replace(DISGUISE_FLAG, "")
+            cleaned = " ".join(filter(None, map(self._uncovered.__getitem__, token.split())))
+        return DISGUISE_FLAG * flags + cleaned
+
+    def _clean_once(self, token: str) -> str:
         if not token.isprintable():
             token = _CONTROL.sub("", token)
         if not _MAYBE_INDICATOR.search(token):
-            return self._prose(token).strip()
+            return " ".join(self._prose(token).split())
         pieces, end = [], 0
         for found in find_indicators(token):
             before = self._prose(token[end : found.start])
@@ -96,11 +110,19 @@ class TokenCleaner:
 
     def _mention(self, mention: str) -> str:
         # "@sshole" names no account.
-        if len(mention) < 12 and (mention.islower() or mention.isupper()):
-            word = read_substitutes(mention, self._lexicon, disguised_post=self._disguised_post)
-            frequency = self._lexicon.frequency(word.lower()) if word else 0
-            if frequency >= max(COMMON, 50 * self._lexicon.frequency(mention[1:].lower())):
-                return f"{DISGUISE_FLAG}{word}"
+        name = mention[1:]
+        if name.islower() or name.isupper():
+            frequency = self._lexicon.frequency
+            word: str | None = ("a" if name.islower() else "A") + name
+            if not name.isalpha():
+                word = (
+                    read_substitutes(mention, self._lexicon, disguised_post=False)
+                    if len(name) < 8
+                    else None
+                )
+            floor = RARE if self._disguised_post else COMMON
+            if word and frequency(word.lower()) >= max(floor, 50 * frequency(name.lower())):
+                return DISGUISE_FLAG + word
         return {"mask": "@user", "keep": mention, "drop": ""}[self._mentions]
 
     def _words(self, text: str) -> str:
@@ -110,12 +132,20 @@ class TokenCleaner:
         if joined != text:
             return DISGUISE_FLAG + joined
         text = _SHOUTING.sub(r"\1\1\1", text)
-        return text if _TECHNICAL.search(text) else _WORD.sub(self._word, text)
+        return text if self._is_technical(text) else _WORD.sub(self._word, text)
+
+    def _is_technical(self, text: str) -> bool:
+        ending = _FILE_ENDING.search(text)  # In "l0ser.you" it is only a space that is missing.
+        return bool(
+            _TECHNICAL.search(text) or (ending and self._lexicon.frequency(ending[1]) < FREQUENT)
+        )
 
     def _word(self, match: re.Match[str]) -> str:
         word = match[0]
         if word.isalpha():
             return unstretch(word, self._lexicon)
+        if word.isdigit():
+            return word
         if "*" in word:
             reading = read_masked(word, self._lexicon)
         else:

@@ -1,5 +1,6 @@
 """Reduce a repaired post to words: case, punctuation, stop words and stems."""
 
+import string
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -42,8 +43,9 @@ class WordReducer:
             stop_words(language, keep_meaning=stop_list == "safe") if stop_list else frozenset()
         )
         self._stem = stemmer and stemmer_for("porter" if stemmer == "porter" else language)
-        self._kept = None
+        self._kept, self._dropped_ascii = None, ""
         if kept_punctuation is not None:
+            self._dropped_ascii = "".join(set(string.punctuation) - set(kept_punctuation))
             signs = "".join(f"|{regex.escape(sign)}" for sign in kept_punctuation)
             # English contractions hold together until they have been looked up as stop words.
             inner = f"|{_APOSTROPHE.pattern}" if language == "english" else ""
@@ -52,13 +54,13 @@ class WordReducer:
         self._tokens = Memo(self._reduce_token)
 
     def __call__(self, text: str) -> str:
+        if self._lowercase:
+            text = lower(text, self._language)
         return " ".join(filter(None, map(self._tokens.__getitem__, text.split())))
 
     def _reduce_token(self, token: str) -> str:
-        if self._lowercase:
-            token = lower(token, self._language)
-        if token.isalpha():
-            return self._reduce_word(token)
+        if (word := token.strip(self._dropped_ascii)).isalpha():
+            return self._reduce_word(word)
         pieces = self._kept.findall(token) if self._kept else [token]
         reduced = (
             self._reduce_word(piece) if piece.isalpha() else _UNIT.sub(self._reduce_unit, piece)
