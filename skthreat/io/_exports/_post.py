@@ -1,0 +1,71 @@
+"""The record of one post, and what every export's reader has in common."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, NamedTuple
+
+from .._source import Source
+
+Record = dict[str, Any]
+
+
+class Post(NamedTuple):
+    """One post, with the fields that `read_posts` gives as columns.
+
+    Attributes
+    ----------
+    text : str
+        The whole text, with real links in place of shortened or hidden ones.
+    id : str or None
+        The service's id for the post, exact.
+    time : datetime or None
+        When it was posted, in UTC.
+    author : str or None
+        The account's name, or its id where the name is not given.
+    """
+
+    text: str
+    id: str | None = None
+    time: datetime | None = None
+    author: str | None = None
+
+
+class Export(NamedTuple):
+    """A service's layout: how to recognise a JSON value of it, and its rows and posts."""
+
+    name: str
+    matches: Callable[[Any], bool]
+    posts: Callable[[Any, Source], Iterator[tuple[Record, Post]]]
+
+
+def make_post(text: str, id: Any, time: Any, author: Any) -> Post:
+    """Build a post from a service's fields, whichever JSON types it gave them."""
+    if not isinstance(text, str):
+        raise TypeError(f"A post's text is a string, not {type(text).__name__}.")
+    return Post(text, _optional_text(id), parse_time(time), _optional_text(author))
+
+
+def parse_time(value: Any) -> datetime | None:
+    """Read Unix seconds, ISO 8601 or the form of X's older API. Anything else is None."""
+    text = str(value)
+    try:
+        if text.replace(".", "", 1).isdecimal():
+            return datetime.fromtimestamp(float(text), UTC)
+        time = datetime.fromisoformat(text) if text[:1].isdecimal() else parsedate_to_datetime(text)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def with_row(post: Post, message: Record) -> tuple[Record, Post]:
+    """Make the row of a post that is nested in a document: its fields, then the message's own."""
+    row = post._asdict()
+    for name, value in message.items():
+        if name not in row and not isinstance(value, dict | list):
+            row[name] = value
+    return row, post
+
+
+def _optional_text(value: Any) -> str | None:
+    return None if value is None else str(value)

@@ -1,0 +1,6 @@
+"""One module per file format. Each turns a file into batches of rows."""
+
+from ._batches import Batch
+from ._open import read_batches
+
+__all__ = ["Batch", "read_batches"]

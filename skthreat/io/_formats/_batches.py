@@ -1,0 +1,34 @@
+"""Grouping rows into batches."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+import pandas as pd
+
+from .._exports import Post
+
+Row = TypeVar("Row")
+
+FIRST_BATCH_ROWS = 256  # Few, so that the first result comes at once.
+_BATCH_CHARACTERS = 16_000_000  # Keeps memory flat when rows are long.
+
+
+class Batch(NamedTuple):
+    """Rows as the file has them and, for a service's export, the post in each."""
+
+    rows: pd.DataFrame
+    posts: list[Post] | None = None
+
+
+def batched(rows: Iterable[tuple[Row, int]], size: int) -> Iterator[list[Row]]:
+    """Group rows, each given with its length. No rows at all give one empty batch."""
+    batch: list[Row] = []
+    room, characters, started = min(size, FIRST_BATCH_ROWS), 0, False
+    for row, length in rows:
+        batch.append(row)
+        characters += length
+        if len(batch) == room or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, room, characters, started = [], size, 0, True
+    if batch or not started:
+        yield batch

@@ -1,0 +1,183 @@
+"""JSON Lines and JSON documents, as records."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._columns import roles_named
+from .._errors import flag, listed
+from .._exports import Export, Post, Record, find_export
+from .._limits import MAX_DOCUMENT_SIZE
+from .._parse_json import ASSIGNMENT, parse_document, parse_json
+from .._source import Source
+from ._batches import Batch, batched
+from ._grid import check_width
+
+Value = tuple[int, Any, int]  # The line on which it starts, the value, and its length as text.
+
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]]|\[\s*"[^"]*"\s*[,\]]|window\.YTD\.)')
+
+
+def is_json(head: list[str]) -> bool:
+    """Tell JSON from posts that merely start with a bracket."""
+    return _JSON_START.match("".join(line[:1000] for line in head)) is not None
+
+
+def json_batches(
+    head: list[str], rest: Iterator[str], source: Source, size: int
+) -> Iterator[Batch]:
+    """Read one value per line or one document, whichever the first lines show."""
+    lines = chain(head, rest)
+    values = _documents(lines, source) if _is_document(head) else _line_values(lines, source)
+    opening = list(islice(values, 2))
+    if not opening:
+        raise source.error("has no line of valid JSON.")
+    values = chain(opening, values)
+    if export := find_export([value for _, value, _ in opening], source):
+        for pairs in batched(_export_posts(values, export, source), size):
+            yield Batch(_frame([row for row, _ in pairs], source), [post for _, post in pairs])
+        return
+    if len(opening) == 1 and "." not in str(source.options.text_column):
+        line, value, length = opening[0]
+        values = iter([(line, _unwrapped(value, source), length)])
+    for records in batched(_records(values, source), size):
+        yield Batch(_frame(records, source))
+
+
+def _is_document(head: list[str]) -> bool:
+    first, *others = [line.strip() for line in head if not line.isspace()]
+    if ASSIGNMENT.match(first):
+        return True
+    if others and _is_whole(first):
+        return False
+    # A broken first line does not make a document of JSON Lines.
+    return first[0] == "[" or not (others and others[0][0] == "{" and _is_whole(others[0]))
+
+
+def _is_whole(line: str) -> bool:
+    try:
+        parse_json(line)
+    except ValueError:
+        return False
+    return True
+
+
+def _documents(lines: Iterable[str], source: Source) -> Iterator[Value]:
+    parts, length = [], 0
+    for batch in batched(((line, len(line)) for line in lines), 10_000):
+        parts.append("".join(batch))
+        length += len(parts[-1])
+        if length > MAX_DOCUMENT_SIZE:
+            raise source.error(
+                f"is one JSON document of more than {MAX_DOCUMENT_SIZE:,} characters, which is "
+                "the limit. Export it in parts, or as JSON Lines."
+            )
+    try:
+        value = parse_document("".join(parts))
+    except ValueError as error:
+        raise source.error(
+            f"is broken at line {getattr(error, 'lineno', 1)}: {_cause(error)}. Mend it or export "
+            f"it again; if it is another kind of file, say which with {flag('format')}."
+        ) from None
+    del parts
+    yield 1, value, 0
+
+
+def _line_values(lines: Iterable[str], source: Source) -> Iterator[Value]:
+    for number, line in enumerate(lines, start=1):
+        if not line.isspace():
+            try:
+                value = parse_json(line)
+            except ValueError as error:
+                source.broken(f"line {number}", _cause(error))
+            else:
+                yield number, value, len(line)
+
+
+def _cause(error: ValueError) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"it is not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno})"
+    return str(error)
+
+
+def _export_posts(
+    values: Iterable[Value], export: Export, source: Source
+) -> Iterator[tuple[tuple[Record, Post], int]]:
+    for line, value, length in values:
+        try:
+            pairs = list(export.posts(value, source))
+        except (AttributeError, LookupError, TypeError):
+            source.broken(f"line {line}", f"it is not laid out like {export.name}")
+        else:
+            for pair in pairs:
+                yield pair, length // len(pairs)
+
+
+def _unwrapped(value: Any, source: Source) -> Any:
+    """Find the posts in a document that is one object."""
+    if not isinstance(value, dict) or not value:
+        return value
+    if isinstance(names := value.get("columns"), list) and _is_list_of(list, value.get("data")):
+        rows = value["data"]  # As pandas writes with orient="split".
+        if all(len(cells) == len(names) for cells in rows):
+            return [dict(zip(map(str, names), cells, strict=True)) for cells in rows]
+    lists = [key for key, items in value.items() if items and _is_list_of(dict, items)]
+    of_posts = [key for key in lists if "text" in roles_named(value[key][0], source)]
+    if not of_posts and "text" in roles_named(value, source):
+        return _by_rows(value) or value
+    if of_posts and "text" in roles_named(value, source):
+        source.warn(f"read the posts under {listed(of_posts)}, and left out the text beside them.")
+    lists = of_posts or lists
+    if len(lists) > 1:
+        raise source.error(
+            f"has more than one list that could hold the posts: {listed(lists)}. "
+            "Save the one that you want as a file of its own."
+        )
+    if lists:
+        return value[lists[0]]
+    items = list(value.values())
+    if all(isinstance(item, dict) and "text" in roles_named(item, source) for item in items[:9]):
+        return items
+    return _by_rows(value) if _is_list_of(list, items) else value
+
+
+def _by_rows(columns: Record) -> list[Record]:
+    """Turn {"text": ["a"]}, or {"text": {"0": "a"}} as pandas writes it, into records."""
+    if _is_list_of(list, list(columns.values())):
+        columns = {name: dict(enumerate(cells)) for name, cells in columns.items()}
+    elif not _is_list_of(dict, list(columns.values())):
+        return []
+    keys = dict.fromkeys(chain.from_iterable(columns.values()))
+    return [{name: cells.get(key) for name, cells in columns.items()} for key in keys]
+
+
+def _is_list_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
+
+
+def _records(values: Iterable[Value], source: Source) -> Iterator[tuple[Record, int]]:
+    for line, value, length in values:
+        if isinstance(value, dict):
+            yield value, length
+            continue
+        items = value if isinstance(value, list) else [value]
+        for number, item in enumerate(items, start=1):
+            if isinstance(item, dict | str):
+                yield item if isinstance(item, dict) else {"text": item}, length // len(items)
+            else:
+                source.broken(f"line {line}, item {number}", "it is neither an object nor a text")
+
+
+def _frame(records: list[Record], source: Source) -> pd.DataFrame:
+    names = dict.fromkeys(chain.from_iterable(records))
+    check_width(len(names), source)
+    columns = {
+        name: np.fromiter((record.get(name) for record in records), object, len(records))
+        for name in names
+    }
+    return pd.DataFrame(columns, index=range(len(records)), dtype=object, copy=False)

@@ -1,0 +1,214 @@
+"""A whole file as one table of posts."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from ._cells import trimmed
+from ._chunks import CHUNK_SIZE, batches_with_texts, count_empty
+from ._columns import column_values, find_column, no_such_column
+from ._errors import flag, listed, quoted
+from ._labels import chosen_keys, is_undecided, label_key, tidy_labels
+from ._options import Options
+from ._source import Source
+from ._times import parse_times
+
+_MAX_CLASSES = 100
+
+
+def read_posts(
+    path: str | os.PathLike[str],
+    *,
+    text_column: str | int | None = None,
+    label_column: str | int | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Read the posts in a table, a list of lines or a service's export.
+
+    Takes CSV, TSV, JSON, JSON Lines, Parquet, Excel and plain lines, compressed or not, and
+    the exports of Reddit, Telegram, X, twarc and Discord. Nothing but a blank row or a title
+    is left out without a `ReadWarning`.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, or "-" for standard input.
+    text_column, label_column : str, int or None, default=None
+        A column's name, or its number counting from 1. In JSON, "record.text" names a nested
+        field. With None, the column is found by its usual names.
+    **options
+        For what the file does not show by itself:
+
+        id_column, time_column, author_column : str or int
+            As `text_column`.
+        format : {"csv", "json", "parquet", "excel", "lines"}
+            "csv" includes TSV, and "json" includes JSON Lines and the exports.
+        separator : str
+            One character, or "tab".
+        header : bool
+            Whether the table has a row of column names.
+        encoding : str, default="utf-8"
+            Of a file that starts with no byte-order mark.
+        sheet : str
+            The name of a workbook's sheet.
+        day_first : bool
+            Whether 01/02/2026 is in February.
+        skip_broken : bool, default=False
+            Leave out lines that cannot be parsed, with a warning, instead of stopping.
+
+    Returns
+    -------
+    DataFrame
+        `text`, then `label`, `id`, `time` and `author` where the file has them. Texts are as
+        the file has them, and "" where missing. Ids are strings, times are in UTC, and labels
+        are as `tidy_labels` gives them.
+
+    Raises
+    ------
+    ReadError
+        If the file is broken, ambiguous or past a limit.
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "posts.csv"
+    >>> _ = path.write_text("ID;Tweet;Class\\n007;Patch now;YES\\n008;Hello;no\\n009;RCE;yes \\n")
+    >>> read_posts(path)
+            text label   id
+    0  Patch now   YES  007
+    1      Hello    no  008
+    2        RCE   YES  009
+    """
+    settings = Options(text_column=text_column, label_column=label_column, **options)
+    source = Source(os.fspath(path), settings)
+    posts, _ = _read(path, source, ["label", "id", "time", "author"])
+    count_empty(posts["text"], 0, source)
+    source.report()
+    return posts
+
+
+def read_training_posts(
+    path: str | os.PathLike[str], *, positive: Any = None, **options: Any
+) -> pd.DataFrame:
+    """Read the posts that a model can learn from.
+
+    Rows with no text, no label or a label such as "Undecided" are left out, with a
+    `ReadWarning` that counts each kind.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, or "-" for standard input.
+    positive : label, list of labels or None, default=None
+        As for `threat_labels`. A class named here is kept, even if it is "Undecided".
+    **options
+        As for `read_posts`.
+
+    Returns
+    -------
+    DataFrame
+        `text` and `label`, neither ever missing. The index counts the file's rows from 0.
+
+    Raises
+    ------
+    ReadError
+        As `read_posts`, and if the file has no label column or its values are not classes.
+    """
+    source = Source(os.fspath(path), Options(**options))
+    posts, first_rows = _read(path, source, ["label"])
+    if "label" not in posts:
+        raise no_such_column("label", "label", first_rows, source)
+    labels = posts["label"]
+    classes = {str(label_key(label)): label for label in labels.dropna().unique()}
+    kept = chosen_keys(positive, set(classes))
+    undecided = [label for key, label in classes.items() if is_undecided(key) and key not in kept]
+    for reason, rows in {
+        "no label": labels.isna(),
+        f"the label {listed(undecided)}": labels.isin(undecided),
+        "no text": posts["text"].str.strip() == "",
+    }.items():
+        if len(left_out := posts.index[rows[posts.index]]):
+            remark = f"rows with {reason} left out of training"
+            source.count(remark, f"row {left_out[0] + 1}", len(left_out))
+            posts = posts.drop(left_out)
+    source.report()
+    # Again, since 0, 1 and "Undecided" were text and are now numbers.
+    posts["label"] = tidy_labels(posts["label"])
+    _check_classes(posts["label"], source)
+    return posts
+
+
+def _read(
+    path: str | os.PathLike[str], source: Source, roles: Sequence[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the posts, and the file's first row to show in an error."""
+    texts: list[str] = []
+    fields: dict[str, list[Any]] = {}
+    columns: dict[str, str | None] = {}
+    first_row = None
+    for batch, batch_texts in batches_with_texts(path, source, CHUNK_SIZE):
+        first_row = batch.rows.head(1) if first_row is None else first_row
+        for role in roles:
+            chosen = getattr(source.options, f"{role}_column") is not None
+            if batch.posts is not None and role != "label" and not chosen:
+                values = [getattr(post, role) for post in batch.posts]
+                if all(value is None for value in values):
+                    continue
+            elif column := columns.get(role) or find_column(role, batch.rows, source):
+                columns[role] = column
+                values = column_values(batch.rows, column)
+            else:
+                continue
+            # In JSON, a field can be absent from whole batches.
+            field = fields.setdefault(role, [])
+            field += [None] * (len(texts) - len(field)) + values
+        texts.extend(batch_texts)
+    posts = pd.DataFrame({"text": pd.Series(texts, dtype="str")})
+    for role in roles:
+        if role in fields:
+            values = fields[role] + [None] * (len(texts) - len(fields[role]))
+            posts[role] = _CONVERTERS[role](values, source)
+    return posts, first_row
+
+
+def _ids(values: list[Any], source: Source) -> pd.Series:
+    ids = trimmed(values)
+    # pandas writes whole numbers with ".0" once one of them is missing.
+    if ids.dropna().str.fullmatch(r"\d+\.0").all():
+        ids = ids.str.removesuffix(".0")
+    if len(rounded := ids[ids.str.fullmatch(r"\d(\.\d+)?[eE]\+\d+")]):
+        source.count(
+            "ids that were stored as rounded numbers (export them as text to keep every digit)",
+            f"row {rounded.index[0] + 1}, {quoted(rounded.iloc[0])}",
+            len(rounded),
+        )
+    return ids
+
+
+def _authors(values: list[Any], source: Source) -> pd.Series:
+    def name(account: dict[str, Any]) -> Any:
+        keys = ("username", "screen_name", "acct", "handle", "name", "id")
+        return next((account[key] for key in keys if account.get(key)), None)
+
+    return trimmed(name(value) if isinstance(value, dict) else value for value in values)
+
+
+_CONVERTERS = {
+    "label": lambda values, source: tidy_labels(values),
+    "id": _ids,
+    "time": parse_times,
+    "author": _authors,
+}
+
+
+def _check_classes(labels: pd.Series, source: Source) -> None:
+    classes = labels.unique()
+    if not len(classes):
+        raise source.error("has no row with both a text and a label. Training needs both.")
+    if labels.dtype == float or len(classes) > _MAX_CLASSES:
+        raise source.error(
+            f"has labels such as {listed(classes[:3])} ({len(classes):,} different ones), which "
+            f"look like scores or free text, not classes. Choose a column of at most "
+            f"{_MAX_CLASSES} classes with {flag('label_column')}."
+        )

@@ -1,0 +1,158 @@
+"""Writing rows with their results, a chunk at a time."""
+
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from numpy.typing import ArrayLike
+
+from .._atomic import atomic_write
+from ._arrow import CommonSchema, conform, to_table
+from ._cells import JSON_ENCODER
+from ._columns import column_values
+from ._csv_output import write_csv, write_csv_rows, write_header
+from ._errors import ReadWarning, listed
+
+_ENDINGS = (".csv", ".jsonl", ".ndjson", ".parquet")
+
+Sink = Callable[[pd.DataFrame], None]
+
+
+class RowWriter:
+    """Takes the chunks of one output. `write_rows` makes it."""
+
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+
+    def write(self, rows: pd.DataFrame, results: Mapping[str, ArrayLike] | None = None) -> None:
+        """Add rows to the output.
+
+        Parameters
+        ----------
+        rows : DataFrame
+            The rows of a `Chunk`, or any other table.
+        results : mapping of str to array-like, default=None
+            Columns to add. A column of `rows` that has such a name, as Reddit's `score` does,
+            is kept with "input_" before its name.
+        """
+        results = results or {}
+        for name in results:
+            moved = name
+            while moved in rows or moved in results:
+                moved = f"input_{moved}"
+            rows = rows.rename(columns={name: moved})
+        self._sink(rows.assign(**results))
+
+
+@contextmanager
+def write_rows(path: str | os.PathLike[str] | None = None) -> Iterator[RowWriter]:
+    """Open an output that takes rows in chunks, in constant memory.
+
+    A file appears only when the block ends without error, and then replaces any file of its
+    name. In CSV, a cell that a spreadsheet would run as a formula gets an apostrophe before it.
+
+    Parameters
+    ----------
+    path : str, path or None, default=None
+        A file that ends in .csv, .jsonl, .ndjson or .parquet. None or "-" writes CSV to
+        standard output, each chunk at once.
+
+    Yields
+    ------
+    RowWriter
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "scored.csv"
+    >>> with write_rows(path) as writer:
+    ...     writer.write(pd.DataFrame({"text": ["=1+1"], "votes": [-2]}), {"score": [0.25]})
+    >>> print(path.read_text(), end="")
+    text,votes,score
+    "'=1+1",-2,0.25
+    """
+    if path is None or path == "-":
+        yield RowWriter(_StandardOutput().write)
+        return
+    ending = Path(path).suffix.lower()
+    if ending not in _ENDINGS:
+        raise ValueError(f"Cannot tell how to write {path}. End it in one of {listed(_ENDINGS)}.")
+    with atomic_write(path) as file:
+        if ending in (".jsonl", ".ndjson"):
+            yield RowWriter(lambda rows: _write_json_lines(rows, file))
+            return
+        # Beside the output, since the system's temporary folder may be held in memory.
+        with tempfile.TemporaryFile(dir=Path(path).resolve().parent) as scratch:
+            spool = _Spool(scratch)
+            yield RowWriter(spool.write)
+            (write_csv if ending == ".csv" else _write_parquet)(*spool.tables(), file)
+
+
+class _Spool:
+    """Holds chunks on disk until all their columns are known, as JSON's come one by one."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._common = CommonSchema()
+        self._sizes: list[int] = []
+
+    def write(self, rows: pd.DataFrame) -> None:
+        table = to_table(rows)
+        self._common.add(table)
+        buffer = pa.BufferOutputStream()
+        with pa.ipc.new_stream(buffer, table.schema) as stream:
+            stream.write(table)
+        self._sizes.append(self._file.write(buffer.getvalue()))
+
+    def tables(self) -> tuple[pa.Schema, Iterator[pa.Table]]:
+        self._file.seek(0)
+        schema = self._common.schema()
+        streams = (pa.ipc.open_stream(self._file.read(size)) for size in self._sizes)
+        return schema, (conform(stream.read_all(), schema) for stream in streams)
+
+
+class _StandardOutput:
+    """Writes each chunk at once, so the first one fixes the columns."""
+
+    def __init__(self) -> None:
+        self._names: list[str] = []
+        self._left_out: set[str] = set()
+
+    def write(self, rows: pd.DataFrame) -> None:
+        table = to_table(rows)
+        sys.stdout.flush()
+        if not self._names:
+            self._names = table.column_names
+            write_header(self._names, sys.stdout.buffer)
+        if late := sorted(set(table.column_names) - {*self._names, *self._left_out}):
+            self._left_out.update(late)
+            warnings.warn(
+                f"The columns {listed(late)} first came after the header was printed, and are "
+                "left out. Write to a file to keep them.",
+                ReadWarning,
+                stacklevel=3,
+            )
+        types = dict(zip(table.column_names, table.schema.types, strict=True))
+        schema = pa.schema({name: types.get(name, pa.string()) for name in self._names})
+        write_csv_rows(conform(table, schema), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+def _write_json_lines(rows: pd.DataFrame, file: IO[bytes]) -> None:
+    names = list(rows.columns)
+    cells = zip(*(column_values(rows, name) for name in names), strict=True)
+    file.write(JSON_ENCODER.encode_lines([dict(zip(names, row, strict=True)) for row in cells]))
+
+
+def _write_parquet(schema: pa.Schema, tables: Iterable[pa.Table], file: IO[bytes]) -> None:
+    with pq.ParquetWriter(file, schema) as writer:
+        for table in tables:
+            writer.write(table)
