@@ -18,10 +18,10 @@ def to_table(rows: pd.DataFrame) -> pa.Table:
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Return a column as strings."""
-    kind = column.type
-    if pa.types.is_string(kind) or pa.types.is_large_string(kind) or is_number(kind):
+    try:
         return column.cast(pa.string())
-    return pa.chunked_array([[cell_text(value) for value in column.to_pylist()]], pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Nested values, or bytes.
+        return pa.chunked_array([[cell_text(value) for value in column.to_pylist()]], pa.string())
 
 
 def is_number(kind: pa.DataType) -> bool:

@@ -83,10 +83,10 @@ def test_parquet_keeps_its_types(tmp_path):
     assert (written.schema, written.to_pylist()) == (table.schema, table.to_pylist())
     first = {"text": "a", "id": 2**63 + 1, "at": "2026-09-21T00:00:00+00:00", "tags": [{"k": 1}]}
     assert load(tmp_path / "out.jsonl")[0] == first | {"score": 0.5}
-    assert [(row["text"], row["id"]) for row in load(tmp_path / "out.csv")] == [
-        ("a", str(2**63 + 1)),
-        ("'=b", ""),
-    ]
+    one, other = load(tmp_path / "out.csv")
+    assert (one["id"], json.loads(one["tags"])) == (str(2**63 + 1), first["tags"])
+    assert pd.Timestamp(one["at"]) == pd.Timestamp(first["at"])
+    assert (other["text"], other["id"], other["at"]) == ("'=b", "", "")
 
 
 def test_formulas_are_defused_and_numbers_are_not(capsys):

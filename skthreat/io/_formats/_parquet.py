@@ -28,13 +28,14 @@ def parquet_batches(file: IO[bytes], source: Source, size: int) -> Iterator[Batc
                 yield _batch(rows[:FIRST_BATCH_ROWS])
                 rows = rows[FIRST_BATCH_ROWS:]
             yield _batch(rows)
-    except pa.ArrowException as error:
+    except (pa.ArrowException, UnicodeDecodeError) as error:
         raise source.error(
             f"cannot be read as Parquet; it may be cut short. Export it again. ({error})"
         ) from None
 
 
 def _batch(rows: pa.RecordBatch | pa.Table) -> Batch:
-    return Batch(
-        rows.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True, use_threads=False)
-    )
+    rows.validate(full=True)  # The reader does not check that strings are UTF-8.
+    # Without its metadata, an index that pandas saved is a column like any other.
+    rows = rows.replace_schema_metadata()
+    return Batch(rows.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False))
