@@ -56,16 +56,8 @@ def fetch_hacker(
     subset : str, default="all"
         Or one site: "crackingarena", "twitter", "dreammarket", "garage4hackers" or
         "crackingfire".
-    return_X_y : bool, default=False
-        Return `(data, target)` in place of the Bunch.
-    download_if_missing : bool, default=True
-        With False, raise `DownloadError` if the cache lacks a file.
-
-    Returns
-    -------
-    Bunch
-        `data` (the texts), `target`, `pos_label` (the labels that are the threat), `frame`
-        (all columns) and `DESCR` (the credit and the source).
+    return_X_y, download_if_missing : bool
+        As for `fetch_exchange`, which also describes the result.
     """
     frame = _read_parts(catalogue.HACKER, subset, download_if_missing)
     return _loaded(frame, catalogue.HACKER, return_X_y)
@@ -76,22 +68,14 @@ def fetch_cyberbullying(
 ) -> Loaded:
     """Load comments and tweets; 1 marks an insult, sexism or racism.
 
-    The two sets of tweets share most of their harmless posts, so split "all" with care.
+    The two sets of tweets have the same harmless posts, so split "all" with care.
 
     Parameters
     ----------
     subset : {"all", "insults", "sexism", "racism"}, default="all"
         Which of the three sets.
-    return_X_y : bool, default=False
-        Return `(data, target)` in place of the Bunch.
-    download_if_missing : bool, default=True
-        With False, raise `DownloadError` if the cache lacks a file.
-
-    Returns
-    -------
-    Bunch
-        `data` (the texts), `target`, `pos_label` (the labels that are the threat), `frame`
-        (all columns) and `DESCR` (the credit and the source).
+    return_X_y, download_if_missing : bool
+        As for `fetch_exchange`, which also describes the result.
     """
     frame = _read_parts(catalogue.CYBERBULLYING, subset, download_if_missing)
     return _loaded(frame, catalogue.CYBERBULLYING, return_X_y)
@@ -102,16 +86,8 @@ def fetch_davidson(*, return_X_y: bool = False, download_if_missing: bool = True
 
     Parameters
     ----------
-    return_X_y : bool, default=False
-        Return `(data, target)` in place of the Bunch.
-    download_if_missing : bool, default=True
-        With False, raise `DownloadError` if the cache lacks a file.
-
-    Returns
-    -------
-    Bunch
-        `data` (the texts), `target`, `pos_label` (the labels that are the threat), `frame`
-        (all columns) and `DESCR` (the credit and the source).
+    return_X_y, download_if_missing : bool
+        As for `fetch_exchange`, which also describes the result.
     """
     frame = read_training_posts(fetch_file(catalogue.DAVIDSON.file("tweets"), download_if_missing))
     frame["label"] = frame["label"].map(_DAVIDSON_CLASSES)
@@ -127,16 +103,8 @@ def fetch_germeval(
     ----------
     subset : {"all", "train", "test"}, default="all"
         One of the authors' splits.
-    return_X_y : bool, default=False
-        Return `(data, target)` in place of the Bunch.
-    download_if_missing : bool, default=True
-        With False, raise `DownloadError` if the cache lacks a file.
-
-    Returns
-    -------
-    Bunch
-        `data` (the texts), `target`, `pos_label` (the labels that are the threat), `frame`
-        (all columns) and `DESCR` (the credit and the source).
+    return_X_y, download_if_missing : bool
+        As for `fetch_exchange`, which also describes the result.
     """
     frame = _read_parts(
         catalogue.GERMEVAL, subset, download_if_missing, text_column=1, label_column=2, header=False
@@ -154,16 +122,8 @@ def fetch_dionisio(
     subset : {"all", "train", "test"}, default="all"
         The authors train on 21 November 2016 to March 2017, and test on June to
         1 September 2018.
-    return_X_y : bool, default=False
-        Return `(data, target)` in place of the Bunch.
-    download_if_missing : bool, default=True
-        With False, raise `DownloadError` if the cache lacks a file.
-
-    Returns
-    -------
-    Bunch
-        `data` (the texts), `target`, `pos_label` (the labels that are the threat), `frame`
-        (all columns) and `DESCR` (the credit and the source).
+    return_X_y, download_if_missing : bool
+        As for `fetch_exchange`, which also describes the result.
     """
     _check_subset(subset, _DIONISIO_PERIODS)
     path = fetch_file(catalogue.DIONISIO.file("tweets"), download_if_missing)
