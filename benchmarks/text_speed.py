@@ -7,6 +7,7 @@ import argparse
 import multiprocessing
 import string
 from concurrent.futures import ProcessPoolExecutor
+from itertools import pairwise
 
 from benchmarks.common import load, timed
 from skthreat import KeywordMatcher, TweetCleaner, find_indicators
@@ -51,7 +52,7 @@ def many_keywords(count=10_000):
     """Return distinct words and two-word phrases from another set's posts."""
     words = [word for post in load("hacker", "train")[0] for word in post.lower().split()]
     words = list(dict.fromkeys(word for word in words if word.isascii() and word.isalpha()))
-    phrases = [f"{first} {second}" for first, second in zip(words, words[1:], strict=False)]
+    phrases = [f"{first} {second}" for first, second in pairwise(words)]
     return words[: count // 2] + phrases[: count // 2]
 
 
@@ -83,12 +84,9 @@ def throughput():
     for step, name in runs:
         with ProcessPoolExecutor(1, mp_context=context) as pool:
             loading, rates[step, name] = pool.submit(first_sight, step, name).result()
-        print(
-            f"{step:16} {name:10} {rates[step, name]:9,.0f} posts/s after {loading:.2f} s of loading"
-        )
-    print(
-        f"stemmed / NLTK loop: {rates['stemmed', 'offensive'] / rates['NLTK loop', 'offensive']:.1f}×"
-    )
+        print(f"{step:16} {name:10} {rates[step, name]:9,.0f} posts/s; loading {loading:.2f} s")
+    ratio = rates["stemmed", "offensive"] / rates["NLTK loop", "offensive"]
+    print(f"stemmed / NLTK loop: {ratio:.1f}×")
 
 
 def growth(short=10_000, long=80_000):

@@ -7,6 +7,7 @@ from functools import lru_cache
 import regex
 
 from ._emoji import EMOJI, is_emoji
+from ._spans import split_around
 
 _WESTERN = r"\p{Latin}\p{Greek}\p{Cyrillic}"
 _INVISIBLE = regex.compile(
@@ -18,7 +19,7 @@ _INVISIBLE = regex.compile(
     r"|(?<=\p{Arabic})\u0640++(?=\p{Arabic})",  # Tatweel only stretches a word.
     regex.VERSION1,
 )
-_BLANKS = {"\u2800": " ", "\u3164": " ", "\uffa0": " ", "\u2010": "-", "\u2011": "-"}
+_BLANKS = {"\u2800": " ", "\u2010": "-", "\u2011": "-"}
 _STYLES = {"<font>", "<wide>", "<narrow>", "<small>", "<circle>", "<noBreak>"}
 _ARABIC_FORMS = {"<initial>", "<medial>", "<final>", "<isolated>"}
 # Unicode gives these no decomposition, but their names say which letter they are.
@@ -37,7 +38,10 @@ _LOOSE_MARK = regex.compile(
     r"[\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\u20e4-\u20ff\ufe20-\ufe2f]"
 )
 _REPEATED_MARK = regex.compile(r"(\p{M})\1{2,}")
+_ANY_MARK = regex.compile(r"\p{M}")
 _STACK = regex.compile(r"\p{M}{3}")
+_LONG_STACK = regex.compile(r"(\p{M}{8})\p{M}++")
+_MARKED_CONSONANT = regex.compile(r"(?i)[b-df-hj-lp-tv-xz]\p{M}")
 # The accents that some orthography writes on a letter for which Unicode has no composed form.
 _ACCENTS = frozenset(
     "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u0309\u030a\u030b\u030c\u030d\u030f\u0311"
@@ -50,18 +54,15 @@ def plain_characters(word: str) -> str:
     word = _BOXED_LETTERS.sub(_unbox, word)
     word = _BOXED_IN_WORD.sub(_unbox, word)
     word = _FLAG_LETTERS.sub(_read_flag_letters, word)
-    pieces, end = [], 0
-    for emoji in EMOJI.finditer(word):
-        pieces += _plain(word[end : emoji.start()]), emoji[0]
-        end = emoji.end()
-    return "".join([*pieces, _plain(word[end:])])
+    pieces = split_around(word, (emoji.span() for emoji in EMOJI.finditer(word)))
+    pieces[::2] = [piece if piece.isascii() else _plain(piece) for piece in pieces[::2]]
+    return "".join(pieces)
 
 
 def _plain(text: str) -> str:
     if _EAST_ASIAN.search(text):  # There, full-width punctuation is the ordinary kind.
         text = "".join(c if unicodedata.category(c)[0] == "P" else _unstyled(c) for c in text)
     else:
-        # A Hangul filler is a blank, but between letters it is meant to go unseen.
         text = "".join(map(_unstyled, text))
     return _INVISIBLE.sub(lambda match: match["spelling"] or "", text)
 
@@ -97,11 +98,7 @@ def _read_flag_letters(match: regex.Match[str]) -> str:
 
 def has_marks(text: str) -> bool:
     """Tell whether :func:`unstack_marks` could change the text."""
-    return not unicodedata.is_normalized("NFC", text) or _ANY_MARK.search(text) is not None
-
-
-_ANY_MARK = regex.compile(r"\p{M}")
-_LONG_STACK = regex.compile(r"(\p{M}{8})\p{M}++")
+    return _ANY_MARK.search(text) is not None or not unicodedata.is_normalized("NFC", text)
 
 
 def unstack_marks(text: str) -> str:
@@ -129,13 +126,12 @@ def _is_defaced(word: str) -> bool:
     return len(letters) >= 3 and all(letters) and _MARKED_CONSONANT.search(composed) is not None
 
 
-_MARKED_CONSONANT = regex.compile(r"(?i)[b-df-hj-lp-tv-xz]\p{M}")
-
-
 def _strip_marks(word: str) -> str:
     loose = set(_LOOSE_MARK.findall(word))
     if len(strokes := loose - _ACCENTS) == 1 and not _STACK.search(word):
-        return word.replace(strokes.pop(), "")  # Struck through or underlined: accents are real.
+        stroke = strokes.pop()
+        if loose == {stroke} or word.count(stroke) >= sum(map(str.isalpha, word)) > 2:
+            return word.replace(stroke, "")  # Struck through or underlined: its accents are real.
     # Platforms compose posts, which fuses the first mark of a stack with its letter.
     return regex.sub(r"\p{Latin}", _bare_letter, _LOOSE_MARK.sub("", word))
 

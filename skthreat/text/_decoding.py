@@ -8,8 +8,13 @@ from html.entities import html5
 from ._lexicon import ENGLISH
 
 _WORD_WITH_BACKSLASH = re.compile(r"(?<!\S)[^\s\\]*+\\\S*+")
-# A drive, a variable, a registry hive, or a backslash that starts no escape.
-_WINDOWS_PATH = re.compile(r"(?<![\w\\])[A-Za-z]:\\|%\\|\bHK[A-Z_]{2,20}\\|\\(?![nrtxuU])[^\W\d]")
+_WINDOWS_PATH = re.compile(
+    r"""(?<![\w\\])[A-Za-z]:\\ | %\\ | \bHK[A-Z_]{2,20}\\  # A drive, a variable, a registry hive.
+      | ^\\\\[\w.$-]++\\\w                              # A network share.
+      | \\(?![nrt]|[xuU][0-9a-fA-F]{2})[^\W\d]          # A backslash that starts no escape.
+    """,
+    re.VERBOSE,
+)
 # Each round of escaping doubles the backslashes.
 _ESCAPE = re.compile(
     r"""(?<!\\)(?:
@@ -38,7 +43,7 @@ _CODE_PAGES = [
 ]
 # Misread UTF-8 has two characters of a one-byte code page side by side, not both plain letters.
 _MAYBE_MISREAD = re.compile(
-    "[ÂÃ\ud800-\udfff]|[\x80-\u25ff\uf8ff][\x80-\xbf\u0100-\u25ff\ufffd]|[√├┬¬–—][\xc0-\xff]"
+    "[ÂÃ\ud800-\udfff]|[\x80-\u25ff\uf8ff][\x80-\xbf\u0100-\u25ff\ufffd]|[√├┬¬–—‚\uf8ff][\xc0-\xff]"
 )
 
 

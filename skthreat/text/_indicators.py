@@ -78,13 +78,18 @@ _WITHOUT_HOST = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+# A quick first look: a digit or colon that could be in an address, a CVE id or a hash.
 _MAYBE_WITHOUT_HOST = re.compile(
     rf"[0-9:](?:[.:]|(?<=[eE]{_DASH}.)|(?<=:)[0-9a-fA-F]|[0-9a-fA-F]{{15}}|(?<=[0-9a-fA-F]{{16}}))"
 )
 _HASH_LENGTHS = {32, 40, 56, 64, 96, 128}  # MD5, SHA-1 and the SHA-2 and SHA-3 families.
 # Tor's ending, and those that RFC 2606 reserves for examples.
 _ENDINGS = frozenset(tld_set) | {"onion", "example", "invalid", "test"}
-_FILE_ENDINGS = frozenset("py sh md rs so pl pm ps zip mov cab java pub tf mk ml am ac gd".split())
+# Top-level domains that more often end a file's name.
+_FILE_ENDINGS = {
+    "ac", "am", "cab", "gd", "java", "md", "mk", "ml", "mov", "pl", "pm", "ps", "pub", "py", "rs",
+    "sh", "so", "tf", "zip",
+}  # fmt: skip
 _CLOSERS = {")": "(", "]": "["}
 
 
@@ -206,12 +211,12 @@ def _link(text: str, start: int, end: int, host_end: int) -> Indicator:
 def _named_host(match: re.Match[str], defanged: bool) -> Indicator | None:
     """Read a dotted name with no scheme as an e-mail address, a link, a domain or nothing."""
     text, labels = match.string, match["name"].rstrip("-_").split(".")
-    if len(labels) > 2 and labels[-1].istitle() and labels[-2].lower() in _ENDINGS:
+    if len(labels) > 2 and labels[-1].istitle() and _is_ending(labels[-2]):
         labels.pop()  # "It calls evil.com.Then it exits."
     name = ".".join(labels)
     start, end = match.start(), match.start("name") + len(name)
     is_address = _IPV4.fullmatch(name)
-    if not is_address and (labels[-1].lower() not in _ENDINGS or len(name) > 253):
+    if not is_address and (not _is_ending(labels[-1]) or len(name) > 253):
         return None
     if match["mailbox"]:
         if is_address or (not defanged and _is_prose(labels)):
@@ -225,13 +230,24 @@ def _named_host(match: re.Match[str], defanged: bool) -> Indicator | None:
         ending = labels[-1]
         is_code = text[end : end + 1] == "(" and ending not in ("com", "org", "net", "gov")
         # In "done.It", "System.IO" and "ASP.NET", capitals mark a sentence or a product.
-        if ending == "NET" or not (ending.islower() or name.isupper()) or is_code:
+        if (
+            ending == "NET"
+            or not (ending.islower() or name.isupper() or ending == "Com")
+            or is_code
+        ):
             return None
         if not path and (ending.lower() in _FILE_ENDINGS or _is_prose(labels)):
             return None
     if path:
         return _link(text, start, path.end(), end)
     return Indicator("domain", name.lower(), start, end)
+
+
+def _is_ending(label: str) -> bool:
+    label = label.lower()
+    if not label.isascii() and len(label) < 64:
+        label = "xn--" + label.encode("punycode").decode()
+    return label in _ENDINGS
 
 
 def _is_prose(labels: list[str]) -> bool:

@@ -79,7 +79,7 @@ class _Index:
 
     def _split_hashtag(self, hashtag: str) -> list[str]:
         """Read "#StopRansomware" by its capitals, and "#stopransomware" by the word list."""
-        words = []
+        words: list[str] = []
         for part in _HUMP.findall(hashtag[:_LONGEST_HASHTAG]):
             pieces = [] if self._lexicon.frequency(part.lower()) else self._lexicon.split(part)
             is_sound = pieces and all(self._lexicon.is_word(piece.lower()) for piece in pieces)

@@ -8,6 +8,7 @@ import regex
 
 from ._indicators import find_indicators
 from ._lexicon import COMMON, Lexicon
+from ._spans import split_around
 
 _OTHER = r"\p{Cyrillic}\p{Greek}\p{Armenian}\p{Cherokee}\p{Coptic}\p{Lisu}"
 # Latin letters of phonetics, and the dotless i.
@@ -17,6 +18,7 @@ _WORD = regex.compile(rf"[\p{{Latin}}{_OTHER}]++")
 _FOREIGN = regex.compile(rf"[{_OTHER}]")
 _LATIN = regex.compile(r"\p{Latin}")
 _ENCLOSED = regex.compile(rf"\p{{Latin}}[{_OTHER}]++\p{{Latin}}")
+_GREEK = regex.compile(r"\p{Greek}")  # A letter or two of it is a symbol: "α particle".
 _GREEK_SYMBOL = regex.compile(r"\p{Greek}\p{Latin}++|\p{Latin}++\p{Greek}")  # "μs", "TNFα"
 _SMALL_CAPITAL = re.compile(r"LATIN LETTER SMALL CAPITAL ([A-Z])")
 
@@ -41,8 +43,6 @@ def _twin(letter: str) -> str | None:
 @lru_cache(maxsize=4096)
 def _as_latin(letter: str) -> str | None:
     """Return the ASCII letter that is drawn the same, or nearly so."""
-    if letter.isascii():
-        return letter
     if not SUSPECT_LETTER.match(letter):
         return letter
     if twin := _twin(letter):
@@ -83,11 +83,8 @@ def undo_lookalikes(text: str, lexicon: Lexicon) -> str:
     if not _LATIN.search(text):
         return text
     # A look-alike domain is a phishing domain, and must not turn into the real one.
-    pieces, end = [], 0
-    for indicator in find_indicators(text) if "." in text else ():
-        pieces += text[end : indicator.start], text[indicator.start : indicator.end]
-        end = indicator.end
-    pieces.append(text[end:])
+    indicators = find_indicators(text) if "." in text else ()
+    pieces = split_around(text, (found.span for found in indicators))
     repairs = _repairs(_WORD.findall(" ".join(pieces[::2])), lexicon)
     if not repairs:
         return text
@@ -122,7 +119,8 @@ def _repairs(words: list[str], lexicon: Lexicon) -> dict[str, str]:
         unmixed = {
             word
             for word in known - mixed
-            if len(word) > 2 and all(letter.isascii() or _twin(letter) for letter in word)
+            if (len(word) > 2 or not _GREEK.match(word))
+            and all(letter.isascii() or _twin(letter) for letter in word)
         }
     else:
         unmixed = set()

@@ -8,9 +8,10 @@ _BLOCK = (
     "article|blockquote|body|br|center|dd|details|div|dl|dt|figcaption|figure|footer|h[1-6]|head|"
     "header|hr|html|img|li|ol|p|pre|section|summary|table|tbody|td|th|thead|title|tr|ul"
 )
+# A tag with a handler such as onerror= is an attack being quoted, and stays.
 _TAG = re.compile(
     rf"""</?(?:(?P<inline>{_INLINE})|{_BLOCK})
-        (?:\s++(?!on)[\w:-]++\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*+  # onerror= is an attack
+        (?:\s++(?!on)[\w:-]++\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*+
         \s*+/?>
       | <!--[^<>]{{0,200}}?-->""",
     re.VERBOSE | re.IGNORECASE,

@@ -13,6 +13,7 @@ from ._lookalikes import SUSPECT_LETTER, undo_lookalikes
 from ._markup import strip_markup
 from ._memo import Memo
 from ._spacing import MAYBE_SPACED, join_spaced
+from ._spans import split_around
 from ._tokens import DISGUISE_FLAG, MOST_ROUNDS, TokenCleaner
 
 _ASCII = bytes(range(128))
@@ -35,15 +36,15 @@ class Normaliser:
     def __call__(self, text: str) -> str:
         if self._links == "drop" and "http" in text:
             text = _PLACEHOLDER.sub(" ", text)  # What an earlier cleaner left of a link.
-        cleaned = None
+        tokens_are_clean = False
         for _ in range(MOST_ROUNDS):
             repaired = self._repair(text)
             if repaired != text:
-                text = repaired
-            elif text is cleaned or (cleaned := self._clean_tokens(text)) == text:
+                text, tokens_are_clean = repaired, False
+            elif tokens_are_clean or (cleaned := self._clean_tokens(text)) == text:
                 return text
             else:
-                text = cleaned
+                text, tokens_are_clean = cleaned, True
         return self._clean_tokens(text)
 
     def _repair(self, text: str) -> str:
@@ -94,11 +95,10 @@ class Normaliser:
 
 
 def _refang(text: str) -> str:
-    pieces, end = [], 0
-    for found in find_indicators(text):
-        pieces += text[end : found.start], found.value
-        end = found.end
-    return "".join(pieces) + text[end:]
+    indicators = find_indicators(text)
+    pieces = split_around(text, (found.span for found in indicators))
+    pieces[1::2] = [found.value for found in indicators]
+    return "".join(pieces)
 
 
 @lru_cache(maxsize=4)

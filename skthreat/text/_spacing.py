@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from ._lexicon import COMMON, EVERYDAY, Lexicon
+from ._lexicon import COMMON, EVERYDAY, Lexicon, abusive_words
 from ._spelling import LETTERS_FOR, read_substitutes
 
 # In scripts that are not alphabets, one character is often a whole word.
@@ -42,15 +42,23 @@ def join_dotted(word: str, lexicon: Lexicon, *, disguised_post: bool) -> str:
 
     def join(run: regex.Match[str]) -> str:
         letters = run[0][::2]
-        if not disguised_post:
-            closed = run["dot"] == "." and word[run.end() : run.end() + 1] == "."
-            frequency = lexicon.frequency(letters.lower())
-            is_acronym = letters.isupper() and closed and frequency < 4 * COMMON
-            if is_acronym or len(letters) < 3 or (len(letters) == 3 and frequency < 4 * COMMON):
-                return run[0]
+        closed = run["dot"] == "." and word[run.end() : run.end() + 1] == "."
+        if not disguised_post and _is_abbreviation(letters, closed, lexicon):
+            return run[0]
         return _read(letters, lexicon) or run[0]
 
     return _DOTTED.sub(join, word)
+
+
+def _is_abbreviation(letters: str, closed: bool, lexicon: Lexicon) -> bool:
+    lower = letters.lower()
+    if len(letters) < 3:
+        return True
+    if lower in abusive_words() or lexicon.frequency(lower) >= 4 * COMMON:
+        return False
+    if len(letters) == 3 or not (letters.isupper() and letters.isalpha()):
+        return len(letters) == 3
+    return not lexicon.is_word(lower) or (closed and len(letters) == 4)
 
 
 def _read(letters: str, lexicon: Lexicon) -> str | None:
@@ -70,7 +78,11 @@ def _read(letters: str, lexicon: Lexicon) -> str | None:
         )
     if lexicon.is_word(lower):
         return letters
+    if list(lower) == sorted(lower):
+        return None
     bare = unicodedata.normalize("NFD", lower)
-    if list(lower) == sorted(lower) or (bare.isascii() and not re.search("[aeiouy]", bare)):
+    vowels = len(re.findall("[aeiouy]", bare))
+    # Most words of one letter are vowels, and French can string them: "il y a à l'école".
+    if bare[0].isascii() and (vowels == 0 or (vowels > 1 and len(lower) == 4)):
         return None
     return " ".join(lexicon.split(letters))

@@ -114,7 +114,7 @@ def _is_no_number(word: str, core: str, reading: str, lexicon: Lexicon) -> bool:
     if len(core) == 1:
         # "4s5" and "a55" are words; "45s" and "b17" are not.
         is_enclosed = len(word) == 3 and (
-            word[1].isalpha() or word[0].islower() and word[1] == word[2]
+            word[1].isalpha() or (word[0].islower() and word[1] == word[2])
         )
         return is_enclosed and frequency >= FREQUENT
     if reading in abusive_words() and (len(core) > 2 or not word.isupper()):

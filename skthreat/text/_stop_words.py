@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 @cache
 def stop_words(language: str, *, keep_meaning: bool) -> frozenset[str]:
-    """Return a language's stop words; with ``keep_meaning``, less its negations and "you"."""
+    """Return case-folded stop words; with ``keep_meaning``, less negations and "you"."""
     from stopwordsiso import stopwords
 
     settings = tomllib.loads((files(__package__) / "stop_words.toml").read_text("utf-8"))[language]
@@ -18,7 +18,9 @@ def stop_words(language: str, *, keep_meaning: bool) -> frozenset[str]:
         # That list has 1,300 words, "computer" and "affected" among them. Take its contractions.
         words = {word for word in words if "'" in word} | ENGLISH_STOP_WORDS
     words = (words | set(settings.get("add", "").split())) - set(settings.get("remove", "").split())
+    # Folded, since the Greek list ends its words in either sigma.
+    folded = {word.casefold() for word in words}
     if keep_meaning:
-        words -= set(settings["keep"].split())
-        words = {word for word in words if not word.endswith("n't") and not word.startswith("you'")}
-    return frozenset(words)
+        folded -= set(settings["keep"].casefold().split())
+        folded = {word for word in folded if not (word.endswith("n't") or word.startswith("you'"))}
+    return frozenset(folded)

@@ -6,19 +6,23 @@ from ._indicators import Indicator, find_indicators, scan_identifiers
 from ._lexicon import COMMON, FREQUENT, RARE, Lexicon
 from ._memo import Memo
 from ._spacing import join_dotted
+from ._spans import split_around
 from ._spelling import THREE_ALIKE, read_masked, read_substitutes, unstretch
 
 # A cleaned token starts with one for each word that was in disguise, for the caller to count.
 DISGUISE_FLAG = "\0"
 # One repair can uncover work for another. Real posts settle in three rounds; the bound keeps the
 # time linear on posts built of nested disguises.
-MOST_ROUNDS = 8
+MOST_ROUNDS = 10
 
-_SHORTENERS = frozenset(
-    "t.co bit.ly bitly.com j.mp goo.gl ow.ly buff.ly tinyurl.com tiny.cc is.gd v.gd dlvr.it ift.tt "
-    "lnkd.in fb.me wp.me trib.al rebrand.ly cutt.ly rb.gy t.ly shorturl.at hubs.ly amzn.to s.id "
-    "pic.twitter.com pic.x.com".split()
-)
+MASK = "@user"
+
+_SHORTENERS = {
+    "amzn.to", "bit.ly", "bitly.com", "buff.ly", "cutt.ly", "dlvr.it", "fb.me", "goo.gl",
+    "hubs.ly", "ift.tt", "is.gd", "j.mp", "lnkd.in", "ow.ly", "pic.twitter.com", "pic.x.com",
+    "rb.gy", "rebrand.ly", "s.id", "shorturl.at", "t.co", "t.ly", "tiny.cc", "tinyurl.com",
+    "trib.al", "v.gd", "wp.me",
+}  # fmt: skip
 _SUSPECT = re.compile(r"[\d@$|*€\0-\x1f\x7f]|[-.!_/,~+·•]\w|:/|(.)\1\1", re.IGNORECASE)
 _MAYBE_INDICATOR = re.compile(r"[.:][\w/:]|\d\d")
 _CONTROL = re.compile(r"[\0-\x1f\x7f]")
@@ -27,14 +31,20 @@ _LINK_PARTS = re.compile(r"(?:([a-z]+)://)?(?:[^/@]*@)?(?:www\.)*(\[.*?\]|[^/:?#
 _CUT_LINK = re.compile(r"\bhttps?:/{0,2}(?=…|\.\.\.|$)")
 # "@name", "@name@mastodon.social" and "@name.bsky.social".
 _MENTION = re.compile(
-    r"(?<![0-9A-Za-z_$\xc0-\u052f])@(?:[0-9A-Za-z_\xc0-\u052f]++|\w++)"
+    r"(?<![0-9A-Za-z_$\xc0-\u052f])@(?>[0-9A-Za-z_\xc0-\u052f]++|\w++)(?!\$)"
     r"(?:(?:@\w++)++(?:\.[a-z0-9-]++)*+|(?:\.[a-z0-9-]++){2,}+)?"
 )
 # Paths, file names, options and names in code are spelled as their owners please.
 _TECHNICAL = re.compile(r"\\|^\W{0,2}/\w|/[^/]*+/|\w=|[^\W_]_[^\W_]|::|\d\.\d")
 _FILE_ENDING = re.compile(r"\w\.([a-z]\w{1,3})\b")
-_WORD = re.compile(r"(?:(?<![\w!])!)?(?:[@$€]*+[^\W_]++[@$€]*+(?:[!|+*](?=[\w$]))?)++")
+_WORD = re.compile(r"(?:(?<![\w!])!)?(?<![@$€])(?:[@$€]*+[^\W_]++[@$€]*+(?:[!|+*](?=[\w$]))?)++")
 _SHOUTING = re.compile(r"([!?.])\1{3,}")
+
+
+def _replace_apart(pieces: list[str], i: int, replacement: str) -> None:
+    """Replace a piece, with a space toward any word that touches it, as Chinese ones do."""
+    before, after = pieces[i - 1][-1:], pieces[i + 1][:1]
+    pieces[i] = " " * before.isalnum() + replacement + " " * after.isalnum()
 
 
 class TokenCleaner:
@@ -54,6 +64,8 @@ class TokenCleaner:
         if self._links == "host" and _SHORT_LINK.fullmatch(token):
             return "http"
         cleaned = self._mention(token) if _MENTION.fullmatch(token) else self._clean_once(token)
+        if cleaned == MASK:
+            return cleaned
         flags = 0
         for _ in range(MOST_ROUNDS):
             if cleaned == token:
@@ -68,16 +80,13 @@ class TokenCleaner:
             token = _CONTROL.sub("", token)
         if not _MAYBE_INDICATOR.search(token):
             return " ".join(self._prose(token).split())
-        pieces, end = [], 0
-        for found in find_indicators(token):
-            before = self._prose(token[end : found.start])
-            written = token[found.start : found.end]
+        indicators = find_indicators(token)
+        pieces = split_around(token, (found.span for found in indicators))
+        pieces[::2] = map(self._prose, pieces[::2])
+        for i, found in zip(range(1, len(pieces), 2), indicators, strict=True):
             if found.kind == "url":
-                written = " " * before[-1:].isalnum() + self._link(found)
-                written += " " * token[found.end : found.end + 1].isalnum()
-            pieces += before, written
-            end = found.end
-        return " ".join("".join([*pieces, self._prose(token[end:])]).split())
+                _replace_apart(pieces, i, self._link(found))
+        return " ".join("".join(pieces).split())
 
     def _link(self, link: Indicator) -> str:
         if self._links != "host":
@@ -87,7 +96,7 @@ class TokenCleaner:
         scheme, host = parts.groups()
         words = ["http" if scheme in (None, "https") else scheme]
         # A host with no ending was cut short with its post.
-        if host not in _SHORTENERS and re.search(r"[.:]\w\w|\d", host):
+        if host not in _SHORTENERS and re.search(r"[.:]\w\w|\d|^localhost$", host):
             words.append(host)
             words += (
                 found.value for found in scan_identifiers(link.value, parts.end(), len(link.value))
@@ -101,29 +110,32 @@ class TokenCleaner:
             text = _CUT_LINK.sub("http" if self._links == "host" else " ", text)
         if "@" not in text:
             return self._words(text)
-        pieces, end = [], 0
-        for mention in _MENTION.finditer(text):
-            if text[mention.end() : mention.end() + 1] != "$":  # "@s$"
-                pieces += self._words(text[end : mention.start()]), self._mention(mention[0])
-                end = mention.end()
-        return "".join([*pieces, self._words(text[end:])])
+        pieces = split_around(text, (mention.span() for mention in _MENTION.finditer(text)))
+        pieces[::2] = map(self._words, pieces[::2])
+        for i in range(1, len(pieces), 2):
+            _replace_apart(pieces, i, self._mention(pieces[i]))
+        return "".join(pieces)
 
     def _mention(self, mention: str) -> str:
-        # "@sshole" names no account.
+        if word := self._word_behind(mention):
+            return DISGUISE_FLAG + word
+        return MASK if self._mentions == "mask" else mention if self._mentions == "keep" else ""
+
+    def _word_behind(self, mention: str) -> str | None:
+        """Return the word, if the "@" stands for a letter: "@sshole" names no account."""
         name = mention[1:]
-        if name.islower() or name.isupper():
-            frequency = self._lexicon.frequency
-            word: str | None = ("a" if name.islower() else "A") + name
-            if not name.isalpha():
-                word = (
-                    read_substitutes(mention, self._lexicon, disguised_post=False)
-                    if len(name) < 8
-                    else None
-                )
-            floor = RARE if self._disguised_post else COMMON
-            if word and frequency(word.lower()) >= max(floor, 50 * frequency(name.lower())):
-                return DISGUISE_FLAG + word
-        return {"mask": "@user", "keep": mention, "drop": ""}[self._mentions]
+        if not (name.islower() or name.isupper()):
+            return None
+        if name.isalpha():
+            word = ("a" if name.islower() else "A") + name
+        elif len(name) < 8:
+            word = read_substitutes(mention, self._lexicon, disguised_post=False) or ""
+        else:
+            return None
+        frequency = self._lexicon.frequency(word.lower())
+        if frequency < (RARE if self._disguised_post else COMMON):
+            return None
+        return word if frequency >= 50 * self._lexicon.frequency(name.lower()) else None
 
     def _words(self, text: str) -> str:
         if not _SUSPECT.search(text):

@@ -75,9 +75,12 @@ class WordReducer:
         return _APOSTROPHE.sub("", word) if self._drops_apostrophes else word
 
     def _reduce_word(self, word: str) -> str:
-        if (word if self._lowercase else lower(word, self._language)) in self._stop_words:
+        if (
+            word if self._lowercase else lower(word, self._language)
+        ).casefold() in self._stop_words:
             return ""
-        return self._stem(word) if self._stem else word
+        # Porter knows no possessive, and takes only its "s".
+        return self._stem(word).removesuffix("'") if self._stem else word
 
 
 @lru_cache(maxsize=4)

@@ -1,0 +1,90 @@
+"""What holds for any input."""
+
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.text_disguises import DISGUISES, disguise_posts
+from benchmarks.text_speed import HOSTILE_UNITS
+from skthreat import KeywordMatcher, TweetCleaner, find_indicators
+from skthreat.text import RECIPES, _memo
+
+# Random characters seldom form anything that the cleaner acts on, so these are mixed in.
+FRAGMENTS = [
+    *HOSTILE_UNITS,
+    *"losei0134$!. ",
+    "lt;",
+    "b>",
+    "\\n",
+    "u0041",
+    "t.co/",
+    "hxxp://",
+    "ooo",
+]
+CHARACTERS = st.characters(exclude_categories=())
+POSTS = st.text(CHARACTERS) | st.lists(st.sampled_from(FRAGMENTS) | CHARACTERS).map("".join)
+
+
+@settings(max_examples=600)
+@given(POSTS)
+def test_cleaning_twice_equals_cleaning_once(post):
+    once = TweetCleaner().transform([post])
+    assert TweetCleaner().transform(once).tolist() == once.tolist()
+
+
+@settings(max_examples=150)
+@given(st.lists(POSTS, max_size=4), st.sampled_from([{}, {"emoji": "keep"}, *RECIPES.values()]))
+def test_each_post_gives_one_encodable_line_whatever_its_batch(posts, recipe):
+    cleaner = TweetCleaner(**recipe)
+    cleaned = cleaner.transform(posts).tolist()
+    assert cleaned == [cleaner.transform([post])[0] for post in posts]
+    assert all(text.encode().decode() == " ".join(text.split()) for text in cleaned)
+    assert KeywordMatcher().transform(posts).shape == (len(posts), 6)
+
+
+@settings(max_examples=300)
+@given(POSTS)
+def test_indicator_spans_are_in_order_and_inside_the_post(post):
+    edges = [edge for found in find_indicators(post) for edge in found.span]
+    assert [0, *edges, len(post)] == sorted([0, *edges, len(post)])
+
+
+@pytest.mark.parametrize("way", DISGUISES)
+def test_each_disguise_is_undone(way):
+    posts = ["you worthless coward, nobody wants you here", "shut your stupid mouth, pathetic liar"]
+    disguised = disguise_posts(posts, DISGUISES[way])
+    assert disguised != posts
+    assert TweetCleaner().transform(disguised).tolist() == posts
+
+
+def seconds_for_every_step(post):
+    start = time.process_time()
+    assert TweetCleaner(**RECIPES["stemmed"]).transform([post]).shape == (1,)
+    assert KeywordMatcher().transform([post]).shape == (1, 6)
+    find_indicators(post)
+    return time.process_time() - start
+
+
+@pytest.mark.parametrize("unit", HOSTILE_UNITS, ids=ascii)
+def test_no_step_hangs_on_a_hostile_string(unit):
+    assert seconds_for_every_step(unit * (30_000 // len(unit))) < 5
+
+
+@pytest.mark.parametrize("post", ["a." * 50_000, "@" * 100_000, "(" * 100_000], ids=len)
+def test_no_step_hangs_on_a_longer_one(post):
+    assert seconds_for_every_step(post) < 15
+
+
+def test_the_end_of_a_megabyte_post_is_cleaned():
+    filler = "an ordinary sentence " * 50_000
+    assert TweetCleaner().transform([filler + "m0r0n"])[0] == filler + "moron"
+
+
+def test_a_memo_is_bounded_in_entries_and_in_key_length(monkeypatch):
+    monkeypatch.setattr(_memo, "MAX_ENTRIES", 10)
+    memo = _memo.Memo(str.upper)
+    keys = [f"key{number}" for number in range(95)] + ["long" * 100]
+    assert [memo[key] for key in keys] == [key.upper() for key in keys]
+    assert list(memo) == keys[90:95]
