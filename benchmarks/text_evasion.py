@@ -43,7 +43,8 @@ def losses(name, develop):
         "cleaned": make_pipeline(TweetCleaner(), tfidf_baseline()).fit(texts, labels),
     }
     plain = {kind: recall(model, abusive) for kind, model in models.items()}
-    print(f"{name}: {len(abusive)} abusive posts, recall undisguised {plain}")
+    rounded = ", ".join(f"{value:.1f} {kind}" for kind, value in plain.items())
+    print(f"{name}: {len(abusive)} abusive posts, recall undisguised {rounded}")
     table = {}
     for scope, only in {"all words": None, "telling words": telling_words(models["raw"])}.items():
         for way, disguise in DISGUISES.items():

@@ -2,6 +2,9 @@
 
 Run ``python -m benchmarks.text_quality [SET ...]``. With ``--develop``, the figures come from three
 folds of the training set. Exits with 1 if cleaning costs any set more than half a point.
+
+Where labels follow who is mentioned, masking the names costs points by design. ``--keep-mentions``
+shows what the rest of the cleaner does.
 """
 
 import argparse
@@ -30,12 +33,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=SETS)
     parser.add_argument("--develop", action="store_true")
+    parser.add_argument("--keep-mentions", action="store_true")
     arguments = parser.parse_args()
+    cleaner = TweetCleaner(mentions="keep" if arguments.keep_mentions else "mask")
     changes = []
     print(f"{'':10}    raw cleaned  change")
     for name in arguments.sets:
         raw = score(name, list, arguments.develop)
-        cleaned = score(name, TweetCleaner().transform, arguments.develop)
+        cleaned = score(name, cleaner.transform, arguments.develop)
         changes.append(cleaned - raw)
         print(f"{name:10} {raw:6.2f} {cleaned:7.2f} {changes[-1]:+7.2f}", flush=True)
     raise SystemExit(int(min(changes) < -MOST_POINTS_LOST))

@@ -14,6 +14,7 @@ from skthreat import KeywordMatcher, TweetCleaner, find_indicators
 from skthreat.text import RECIPES
 
 TWEET_SETS = ["offensive", "davidson", "sexism", "german", "exchange"]
+WARM_UP = ["l0ser 😂 donâ€™t stupіd"]  # Loads each word list and table.
 HOSTILE_UNITS = [
     *"@(a1<&\\|#:[😂\u0301\u200b🇩é",
     *["a.", "a ", "1.", "a@", "a-", "a:", "a!", "a*", "ab", "aaab", "l0ser ", "[.]", "a[.]", "<a "],
@@ -71,7 +72,7 @@ def first_sight(step, name):
     """Return the seconds to load the word lists, and then posts per second on unseen posts."""
     posts = load(name, "train")[0]
     function = STEPS[step]()
-    loading, _ = timed(function, ["l0ser 😂 donâ€™t stupіd"])
+    loading, _ = timed(function, WARM_UP)
     return loading, len(posts) / timed(function, posts)[0]
 
 

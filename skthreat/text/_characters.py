@@ -7,6 +7,7 @@ from functools import lru_cache
 import regex
 
 from ._emoji import EMOJI, is_emoji
+from ._lexicon import ENGLISH
 from ._spans import split_around
 
 _WESTERN = r"\p{Latin}\p{Greek}\p{Cyrillic}"
@@ -28,6 +29,8 @@ _STYLED_NAME = re.compile(
     r" ([A-Z])"
 )
 _EAST_ASIAN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+# Some of these are emoji too, and count as letters only where they spell something.
+_LETTER_SIGN = re.compile("[\U0001f170-\U0001f1ffⒶ-Ⓩℹ]")
 _BOXED_LETTERS = regex.compile(r"(?:[\U0001f170-\U0001f189Ⓐ-Ⓩℹ]\ufe0f?){2,}")
 _FLAG_LETTERS = regex.compile(r"(?:\p{Regional_Indicator}[\u200b-\u200d]?)+")
 _BOXED_IN_WORD = regex.compile(
@@ -41,7 +44,7 @@ _REPEATED_MARK = regex.compile(r"(\p{M})\1{2,}")
 _ANY_MARK = regex.compile(r"\p{M}")
 _STACK = regex.compile(r"\p{M}{3}")
 _LONG_STACK = regex.compile(r"(\p{M}{8})\p{M}++")
-_MARKED_CONSONANT = regex.compile(r"(?i)[b-df-hj-lp-tv-xz]\p{M}")
+_MARKS_OF_LETTER = regex.compile(r"\p{L}(\p{M}*+)")
 # The accents that some orthography writes on a letter for which Unicode has no composed form.
 _ACCENTS = frozenset(
     "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u0309\u030a\u030b\u030c\u030d\u030f\u0311"
@@ -51,9 +54,9 @@ _ACCENTS = frozenset(
 
 def plain_characters(word: str) -> str:
     """Return a word without invisible or styled characters. Its emoji stay as they are."""
-    word = _BOXED_LETTERS.sub(_unbox, word)
-    word = _BOXED_IN_WORD.sub(_unbox, word)
-    word = _FLAG_LETTERS.sub(_read_flag_letters, word)
+    if _LETTER_SIGN.search(word):
+        word = _BOXED_IN_WORD.sub(_unbox, _BOXED_LETTERS.sub(_unbox, word))
+        word = _FLAG_LETTERS.sub(_read_flag_letters, word)
     pieces = split_around(word, (emoji.span() for emoji in EMOJI.finditer(word)))
     pieces[::2] = [piece if piece.isascii() else _plain(piece) for piece in pieces[::2]]
     return "".join(pieces)
@@ -116,14 +119,14 @@ def unstack_marks(text: str) -> str:
 def _is_defaced(word: str) -> bool:
     composed = unicodedata.normalize("NFC", word)
     loose = _LOOSE_MARK.findall(composed)
-    if not loose:
-        return False
     decomposed = unicodedata.normalize("NFD", word)
-    if not _ACCENTS.issuperset(loose) or _STACK.search(decomposed):
+    if loose and (not _ACCENTS.issuperset(loose) or _STACK.search(decomposed)):
         return True
-    # Tone marks sit on vowels and nasals. No spelling puts them on every letter.
-    letters = regex.findall(r"\p{L}(\p{M}*)", decomposed)
-    return len(letters) >= 3 and all(letters) and _MARKED_CONSONANT.search(composed) is not None
+    # Only a very short word has an accent on every letter.
+    marks = _MARKS_OF_LETTER.findall(decomposed)
+    if len(marks) < 3 or not all(marks):
+        return False
+    return len(marks) > 4 or ENGLISH.is_word("".join(filter(str.isalpha, decomposed)).lower())
 
 
 def _strip_marks(word: str) -> str:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from functools import cache
+from functools import cache, lru_cache
 from html.entities import html5
 
 from ._lexicon import ENGLISH
@@ -81,11 +81,11 @@ def _decode_bytes(raw: bytes) -> str | None:
 
 def decode_entities(text: str) -> str:
     """Replace HTML entities, also those that were escaped several times."""
-    return _ENTITY.sub(_decode_entity, text)
+    return _ENTITY.sub(lambda entity: _decode_entity(*entity.groups()), text)
 
 
-def _decode_entity(entity: re.Match[str]) -> str:
-    decimal, hexadecimal, name, unclosed = entity.groups()
+@lru_cache(maxsize=4096)
+def _decode_entity(decimal: str, hexadecimal: str, name: str, unclosed: str) -> str:
     if name or unclosed:
         return html5.get(name or unclosed) or "&" + name
     code = int(decimal) if decimal else int(hexadecimal, 16)

@@ -12,8 +12,8 @@ MAX_KEY_LENGTH = 48
 class Memo(dict[str, Value]):
     """Maps a string to ``function(string)``.
 
-    A hit is a plain dictionary look-up, so ``map(memo.__getitem__, words)`` runs no Python code
-    for words seen before. Unlike ``lru_cache``, it also bounds the size of its keys.
+    A hit is a plain dictionary look-up, which runs no Python code. Unlike ``lru_cache``, it
+    also bounds the size of its keys.
     """
 
     def __init__(self, function: Callable[[str], Value]) -> None:
@@ -26,3 +26,7 @@ class Memo(dict[str, Value]):
                 self.clear()
             self[key] = value
         return value
+
+    def map_words(self: "Memo[str]", text: str) -> str:
+        """Map each whitespace-delimited word, and join the results that are not empty."""
+        return " ".join(filter(None, map(self.__getitem__, text.split())))

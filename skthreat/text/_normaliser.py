@@ -14,6 +14,7 @@ from ._markup import strip_markup
 from ._memo import Memo
 from ._spacing import MAYBE_SPACED, join_spaced
 from ._spans import split_around
+from ._spelling import decipher
 from ._tokens import DISGUISE_FLAG, MOST_ROUNDS, TokenCleaner
 
 _ASCII = bytes(range(128))
@@ -64,11 +65,8 @@ class Normaliser:
 
     def _repair_unicode(self, text: str) -> str:
         # Far quicker to search than the post, and to extract this way than with a pattern.
-        non_ascii = (
-            text.encode(errors="surrogatepass")
-            .translate(None, _ASCII)
-            .decode(errors="surrogatepass")
-        )
+        encoded = text.encode("utf-8", "surrogatepass")
+        non_ascii = encoded.translate(None, _ASCII).decode("utf-8", "surrogatepass")
         if may_be_misread(non_ascii) and (fixed := fix_encoding(text)) != text:
             return fixed
         if not _UNUSUAL.search(non_ascii):
@@ -85,12 +83,15 @@ class Normaliser:
         return word if self._emoji == "keep" else replace_emoji(word, named=self._emoji == "words")
 
     def _clean_tokens(self, text: str) -> str:
-        tokens = text.split()
-        cleaned = " ".join(filter(None, map(self._tokens.__getitem__, tokens)))
+        cleaned = self._tokens.map_words(text)
         if DISGUISE_FLAG not in cleaned:
             return cleaned
-        if cleaned.count(DISGUISE_FLAG) >= max(2, len(tokens) / 5):
-            cleaned = " ".join(filter(None, map(self._disguised_tokens.__getitem__, tokens)))
+        disguised, n_tokens = cleaned.count(DISGUISE_FLAG), len(text.split())
+        if disguised >= max(2, n_tokens / 5):
+            cleaned = self._disguised_tokens.map_words(text)
+        if disguised >= max(3, n_tokens / 4):
+            deciphered = decipher(cleaned.replace(DISGUISE_FLAG, ""), text, self._lexicon)
+            cleaned = self._disguised_tokens.map_words(deciphered)
         return cleaned.replace(DISGUISE_FLAG, "")
 
 

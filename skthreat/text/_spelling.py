@@ -18,8 +18,14 @@ _LONGEST_WORD = 30
 _RUN = regex.compile(r"([\p{Cased}\p{Arabic}])\1++", regex.IGNORECASE)
 THREE_ALIKE = re.compile(r"(.)\1\1")
 _VOWELS = "aeiouy"
+_CONTRACTED = {"s", "t", "re", "ve"}
 _ROMAN_NUMERAL = re.compile(r"m{0,3}(?:c[md]|d?c{0,3})(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})")
-_NUMERONYM = re.compile(r"[a-z]1\d[a-z]")  # "l10n" is no lion, and "a11y" no ally.
+_NUMERONYM = re.compile(r"[a-z]1[01][a-z]")  # "l10n" is no lion, and "a11y" no ally.
+_NO_PROSE = re.compile(r"http|@\w++\W*+$")
+# Not part of a mention, a version, an address or any other identifier.
+_LONE_WORD = re.compile(
+    r"(?<![\w@$!])(?<!\w[-.,:/])(?!@\w)(?:[^\W_]|[@$]|!(?=[\w@$])){1,30}+(?![\w@$]|[-.,:/]\w)"
+)
 _NUMBER_AT_EDGE = re.compile(r"\$?\d*+([^\W\d_]++)\d*+")
 
 
@@ -73,32 +79,32 @@ def read_substitutes(word: str, lexicon: Lexicon, *, disguised_post: bool) -> st
     """
     letters = "".join(filter(str.isalpha, word))
     lower = word.lower()
-    if not letters or len(word) > _LONGEST_WORD or _NUMERONYM.fullmatch(lower):
+    if len(word) > _LONGEST_WORD or (not letters and any(map(str.isdigit, word))):
         return None
-    if not (letters[1:].islower() or letters.isupper() or letters.islower()):
+    if letters not in (letters.lower(), letters.upper(), letters.capitalize()):
         return None  # Mixed case marks a code or a product.
     at_edge = _NUMBER_AT_EDGE.fullmatch(lower)
-    choices = product(*(LETTERS_FOR.get(character, character) for character in lower))
-    readings = ["".join(choice) for choice in islice(choices, _MOST_READINGS)]
+    readings = _readings(lower)
     if not at_edge:
         readings = [unstretch(reading, lexicon) for reading in readings]
     best = max(readings, key=lexicon.frequency)
     frequency = lexicon.frequency(best)
 
-    if not best.isalpha():
+    if not best.isalpha() or (_NUMERONYM.fullmatch(lower) and frequency < FREQUENT):
         return None
     if disguised_post and lexicon.is_word(best) and (len(best) > 2 or frequency >= EVERYDAY):
         accepted = True
     elif len(best) < 3:
         accepted = False
+    elif not letters:
+        accepted = best in abusive_words()
     elif at_edge:
         accepted = _is_no_number(word, at_edge[1], best, lexicon)
     elif len(best) == 3 and letters.isupper() and any(map(str.isdigit, word)):
         accepted = frequency >= FREQUENT / 2  # "Y0U", but not a model number.
     elif frequency:
-        accepted = best in abusive_words() or frequency >= {3: COMMON, 4: RARE, 5: RARE}.get(
-            len(best), 0
-        )
+        floor = {3: COMMON, 4: RARE, 5: RARE}.get(len(best), 0)
+        accepted = frequency >= floor or best in abusive_words()
     else:
         # In "log4shell" the digit joins two words, and stands for no letter.
         parts = re.split(r"[\W\d]+", lower)
@@ -108,15 +114,19 @@ def read_substitutes(word: str, lexicon: Lexicon, *, disguised_post: bool) -> st
     return _with_case_of(word, letters, best) if accepted else None
 
 
+def _readings(word: str) -> list[str]:
+    choices = product(*(LETTERS_FOR.get(character, character) for character in word))
+    return ["".join(choice) for choice in islice(choices, _MOST_READINGS)]
+
+
 def _is_no_number(word: str, core: str, reading: str, lexicon: Lexicon) -> bool:
     """Tell "1diot" and "hat3" from "100k", "5words", "top5", "A55" and "$TOP"."""
     frequency = lexicon.frequency(reading)
     if len(core) == 1:
-        # "4s5" and "a55" are words; "45s" and "b17" are not.
-        is_enclosed = len(word) == 3 and (
-            word[1].isalpha() or (word[0].islower() and word[1] == word[2])
-        )
-        return is_enclosed and frequency >= FREQUENT
+        # A number with a unit ("45s", "100k") or a model ("A55") is likelier than a word.
+        if re.fullmatch(r"\$?[1-9]\d{0,2}\D|[A-Z]\d++", word):
+            return False
+        return frequency >= (FREQUENT if len(word) < 5 else COMMON) or reading in abusive_words()
     if reading in abusive_words() and (len(core) > 2 or not word.isupper()):
         return True
     if word.isupper() and len(word) < 5:
@@ -131,6 +141,38 @@ def _with_case_of(word: str, letters: str, reading: str) -> str:
     if letters.isupper() and len(letters) > 1:
         return reading.upper()
     return reading.capitalize() if word[0].isupper() else reading
+
+
+def decipher(cleaned: str, original: str, lexicon: Lexicon) -> str:
+    """Read what is left of a post that writes a digit or symbol for a letter throughout.
+
+    Where "4" has replaced every "a", it does so in names that no word list holds, and alone.
+    """
+    tokens = [token for token in original.lower().split() if not _NO_PROSE.match(token)]
+    unread = set(cleaned.lower().split())
+    everything = "".join(tokens)
+    read_words = "".join(token.rstrip("!") for token in tokens if token not in unread)
+    cipher = {
+        sign: letters[0]
+        for sign, letters in LETTERS_FOR.items()
+        if read_words.count(sign) > max(1, 2 * everything.count(letters[0]))
+    }
+
+    def read(match: re.Match[str]) -> str:
+        word = match[0]
+        signs = [character for character in word if not character.isalpha()]
+        if not signs or not cipher.keys() >= set(signs):
+            return word
+        reading = "".join(cipher.get(character, character) for character in word.lower())
+        if reading in _CONTRACTED and cleaned[match.start() - 1 : match.start()] in ("'", "’"):
+            return reading
+        if letters := "".join(filter(str.isalpha, word)):
+            # One digit in a name is likely its own: "w3m".
+            return _with_case_of(word, letters, reading) if len(signs) > 1 else word
+        best = max(_readings(word), key=lexicon.frequency)
+        return best if lexicon.is_word(best) else word
+
+    return _LONE_WORD.sub(read, cleaned) if cipher else cleaned
 
 
 def read_masked(word: str, lexicon: Lexicon) -> str | None:

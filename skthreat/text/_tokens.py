@@ -23,7 +23,7 @@ _SHORTENERS = {
     "rb.gy", "rebrand.ly", "s.id", "shorturl.at", "t.co", "t.ly", "tiny.cc", "tinyurl.com",
     "trib.al", "v.gd", "wp.me",
 }  # fmt: skip
-_SUSPECT = re.compile(r"[\d@$|*€\0-\x1f\x7f]|[-.!_/,~+·•]\w|:/|(.)\1\1", re.IGNORECASE)
+_SUSPECT = re.compile(r"[\d@$|*€\0-\x1f\x7f]|[-.!_/,~+·•]\w|:/|(.)(?i:\1\1)")
 _MAYBE_INDICATOR = re.compile(r"[.:][\w/:]|\d\d")
 _CONTROL = re.compile(r"[\0-\x1f\x7f]")
 _SHORT_LINK = re.compile(r"https?://t\.co/[A-Za-z0-9]+")
@@ -34,10 +34,13 @@ _MENTION = re.compile(
     r"(?<![0-9A-Za-z_$\xc0-\u052f])@(?>[0-9A-Za-z_\xc0-\u052f]++|\w++)(?!\$)"
     r"(?:(?:@\w++)++(?:\.[a-z0-9-]++)*+|(?:\.[a-z0-9-]++){2,}+)?"
 )
-# Paths, file names, options and names in code are spelled as their owners please.
-_TECHNICAL = re.compile(r"\\|^\W{0,2}/\w|/[^/]*+/|\w=|[^\W_]_[^\W_]|::|\d\.\d")
+# Paths, options, versions, ids and names in code are spelled as their owners please.
+_TECHNICAL = re.compile(r"\\|^\W{0,2}/\w|/[^/]*+/|\w=|[^\W_]_[^\W_]|::|\d[-.:]\d|-[0-9a-f]{4}-")
 _FILE_ENDING = re.compile(r"\w\.([a-z]\w{1,3})\b")
-_WORD = re.compile(r"(?:(?<![\w!])!)?(?<![@$€])(?:[@$€]*+[^\W_]++[@$€]*+(?:[!|+*](?=[\w$]))?)++")
+_WORD = re.compile(r"(?:[^\W_]|[@$€!|+*])++")
+# These are punctuation at the end of a word or twice in a row, and may be so inside one.
+_SIGNS = "!|+*"
+_SIGN_RUN = re.compile(r"([!|+*]++)")
 _SHOUTING = re.compile(r"([!?.])\1{3,}")
 
 
@@ -72,7 +75,7 @@ class TokenCleaner:
                 break
             flags += cleaned.count(DISGUISE_FLAG)
             token = cleaned.replace(DISGUISE_FLAG, "")
-            cleaned = " ".join(filter(None, map(self._uncovered.__getitem__, token.split())))
+            cleaned = self._uncovered.map_words(token)
         return DISGUISE_FLAG * flags + cleaned
 
     def _clean_once(self, token: str) -> str:
@@ -110,6 +113,7 @@ class TokenCleaner:
             text = _CUT_LINK.sub("http" if self._links == "host" else " ", text)
         if "@" not in text:
             return self._words(text)
+        text = _WORD.sub(self._word_with_at, text)
         pieces = split_around(text, (mention.span() for mention in _MENTION.finditer(text)))
         pieces[::2] = map(self._words, pieces[::2])
         for i in range(1, len(pieces), 2):
@@ -124,7 +128,7 @@ class TokenCleaner:
     def _word_behind(self, mention: str) -> str | None:
         """Return the word, if the "@" stands for a letter: "@sshole" names no account."""
         name = mention[1:]
-        if not (name.islower() or name.isupper()):
+        if not (name.islower() or name.isupper()) or (len(name) == 1 and not self._disguised_post):
             return None
         if name.isalpha():
             word = ("a" if name.islower() else "A") + name
@@ -152,18 +156,30 @@ class TokenCleaner:
             _TECHNICAL.search(text) or (ending and self._lexicon.frequency(ending[1]) < FREQUENT)
         )
 
+    def _word_with_at(self, match: re.Match[str]) -> str:
+        """Read "l!@r" and "@g@!n" whole, before a part of them is taken for a mention."""
+        word = match[0].rstrip(_SIGNS)
+        if "@" not in word or "!" not in word:
+            return match[0]
+        return (self._read(word) or word) + match[0][len(word) :]
+
     def _word(self, match: re.Match[str]) -> str:
-        word = match[0]
+        run = match[0]
+        word = run.rstrip(_SIGNS).lstrip("|+*")
+        if reading := self._read(word):
+            return run.replace(word, reading, 1)
+        parts = _SIGN_RUN.split(run)
+        if len(parts) > 1:
+            parts[::2] = [self._read(part) or part for part in parts[::2]]
+        return "".join(parts)
+
+    def _read(self, word: str) -> str | None:
         if word.isalpha():
             return unstretch(word, self._lexicon)
-        if word.isdigit():
-            return word
+        if not word or word.isdigit() or "!!" in word:
+            return None
         if "*" in word:
             reading = read_masked(word, self._lexicon)
         else:
             reading = read_substitutes(word, self._lexicon, disguised_post=self._disguised_post)
-        if reading:
-            return DISGUISE_FLAG + reading
-        if "!" in word:  # It may be what it seems: "stop!l0ser".
-            return "!".join(_WORD.sub(self._word, part) for part in word.split("!"))
-        return word
+        return reading and DISGUISE_FLAG + reading

@@ -56,7 +56,7 @@ class WordReducer:
     def __call__(self, text: str) -> str:
         if self._lowercase:
             text = lower(text, self._language)
-        return " ".join(filter(None, map(self._tokens.__getitem__, text.split())))
+        return self._tokens.map_words(text)
 
     def _reduce_token(self, token: str) -> str:
         if (word := token.strip(self._dropped_ascii)).isalpha():
