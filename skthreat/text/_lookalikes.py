@@ -18,7 +18,7 @@ _WORD = regex.compile(rf"[\p{{Latin}}{_OTHER}]++")
 _FOREIGN = regex.compile(rf"[{_OTHER}]")
 _LATIN = regex.compile(r"\p{Latin}")
 _ENCLOSED = regex.compile(rf"\p{{Latin}}[{_OTHER}]++\p{{Latin}}")
-_GREEK = regex.compile(r"\p{Greek}")  # A letter or two of it is a symbol: "α particle".
+_GREEK = regex.compile(r"\p{Greek}")
 _GREEK_SYMBOL = regex.compile(r"\p{Greek}\p{Latin}++|\p{Latin}++\p{Greek}")  # "μs", "TNFα"
 _SMALL_CAPITAL = re.compile(r"LATIN LETTER SMALL CAPITAL ([A-Z])")
 
@@ -113,18 +113,19 @@ def _repairs(words: list[str], lexicon: Lexicon) -> dict[str, str]:
         ):
             repairs[word] = latin
 
-    if disguised_post:
-        unmixed = suspects.keys() - mixed
-    elif not foreign_post and _is_english(words, suspects, lexicon):
-        unmixed = {
-            word
-            for word in known - mixed
-            if (len(word) > 2 or not _GREEK.match(word))
-            and all(letter.isascii() or _twin(letter) for letter in word)
-        }
-    else:
-        unmixed = set()
-    return repairs | {word: suspects[word] or word for word in unmixed}
+    unmixed = suspects.keys() - mixed
+    if disguised_post or (
+        unmixed <= known
+        and all(map(_passes_for_latin, unmixed))
+        and _is_english(words, suspects, lexicon)
+    ):
+        repairs |= {word: suspects[word] or word for word in unmixed}
+    return repairs
+
+
+def _passes_for_latin(word: str) -> bool:
+    is_symbol = len(word) < 3 and _GREEK.match(word)  # "an α particle"
+    return not is_symbol and all(letter.isascii() or _twin(letter) for letter in word)
 
 
 def _is_english(words: list[str], suspects: dict[str, str | None], lexicon: Lexicon) -> bool:

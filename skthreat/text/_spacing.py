@@ -45,6 +45,8 @@ def join_dotted(word: str, lexicon: Lexicon, *, disguised_post: bool) -> str:
         closed = run["dot"] == "." and word[run.end() : run.end() + 1] == "."
         if not disguised_post and _is_abbreviation(letters, closed, lexicon):
             return run[0]
+        if run["dot"] in ",/+" and not lexicon.is_word(letters.lower()):  # "r,g,b,a" is a list.
+            return run[0]
         return _read(letters, lexicon) or run[0]
 
     return _DOTTED.sub(join, word)

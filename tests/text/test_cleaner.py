@@ -52,7 +52,7 @@ SPELLING = {
     "smileys": "expose XD :P :/ xp <3 :-)",
     "negation": "no, you can't and never will",
     "abbreviations": "U.S.A. u.s.a N.A.T.O. N.A.S.A U.S.S.R. F.B.I e.g. a.k.a. Ph.D. 5 p.m.",
-    "lists of letters": "a b c d or x y z, vitamins A C E, u r a fan, 1 2 3 4",
+    "lists of letters": "a b c d or x y z, r,g,b,a, vitamins A C E, u r a fan, 1 2 3 4",
     "three of a letter": "www III viii AAA IEEE PPPoE #ffffff 0xffffffff 1000000",
     "products": "l10n a11y mp3 sha1 Win7 web3 H1B A55 7zip 4chan log4shell Cl0p p0f neo4j k3s eth0",
     "trade marks": "Windows® Foo™ №5",
