@@ -23,8 +23,14 @@ _SHORTENERS = {
     "rb.gy", "rebrand.ly", "s.id", "shorturl.at", "t.co", "t.ly", "tiny.cc", "tinyurl.com",
     "trib.al", "v.gd", "wp.me",
 }  # fmt: skip
-_SUSPECT = re.compile(r"[\d@$|*€\0-\x1f\x7f]|[-.!_/,~+·•]\w|:/|(.)(?i:\1\1)")
-_MAYBE_INDICATOR = re.compile(r"[.:][\w/:]|\d\d")
+_SUSPECT = re.compile(
+    r"""[\d@$|*€\0-\x1f\x7f] | [.!+]\w | :/     # A stand-in for a letter, a name or a link.
+      | [-_/,~·•](?<![^\W_]{2}.)\w              # A separator after a lone letter.
+      | (\w)(?i:\1\1) | [!?.]{4}                # Stretching.
+    """,
+    re.VERBOSE,
+)
+_MAYBE_INDICATOR = re.compile(r"[.:][\w/:]|\d\W\d|\w{16}")
 _CONTROL = re.compile(r"[\0-\x1f\x7f]")
 _SHORT_LINK = re.compile(r"https?://t\.co/[A-Za-z0-9]+")
 _LINK_PARTS = re.compile(r"(?:([a-z]+)://)?(?:[^/@]*@)?(?:www\.)*(\[.*?\]|[^/:?#]*)")
@@ -41,7 +47,7 @@ _WORD = re.compile(r"(?:[^\W_]|[@$€!|+*])++")
 # These are punctuation at the end of a word or twice in a row, and may be so inside one.
 _SIGNS = "!|+*"
 _SIGN_RUN = re.compile(r"([!|+*]++)")
-_SHOUTING = re.compile(r"([!?.])\1{3,}")
+_SHOUTING = re.compile(r"([!?.])(?<=\1\1\1\1)\1*+")  # What follows the third mark.
 
 
 def _replace_apart(pieces: list[str], i: int, replacement: str) -> None:
@@ -147,7 +153,7 @@ class TokenCleaner:
         joined = join_dotted(text, self._lexicon, disguised_post=self._disguised_post)
         if joined != text:
             return DISGUISE_FLAG + joined
-        text = _SHOUTING.sub(r"\1\1\1", text)
+        text = _SHOUTING.sub("", text)
         return text if self._is_technical(text) else _WORD.sub(self._word, text)
 
     def _is_technical(self, text: str) -> bool:
