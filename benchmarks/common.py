@@ -4,13 +4,17 @@ import os
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
+from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline, make_union
 
 DATA = Path(os.environ.get("SKTHREAT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+RESULTS = Path(__file__).parent / "results"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SETS = ["exchange", "hacker", "insults", "sexism", "racism", "offensive", "davidson", "german"]
 
 
@@ -40,3 +44,9 @@ def timed(function, *args, **kwargs):
     start = time.perf_counter()
     result = function(*args, **kwargs)
     return time.perf_counter() - start, result
+
+
+def hold_out(labels, seed=0):
+    """Return the rows that a peer trains on, and the tenth on which its threshold is tuned."""
+    rows = np.arange(len(labels))
+    return train_test_split(rows, test_size=0.1, stratify=labels, random_state=seed)

@@ -1,14 +1,21 @@
 """What counts as a column of texts, a neighbour table and a column of labels."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags, column_or_1d
+from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_sample_weight
 
 Texts = NDArray[np.object_]
+CLASS_WEIGHT = [StrOptions({"balanced", "sqrt"}), dict, None]
 
 _WHAT_TO_PASS = 'Pass one string per post: a list, an array or one column, such as df["text"].'
 
@@ -39,18 +46,36 @@ def check_texts(X: Any) -> Texts:
     return _as_strings(cells)
 
 
+def distinct(items: Collection[str]) -> tuple[Texts, NDArray[np.intp]]:
+    """Return the distinct strings in order of appearance, and each item's index among them."""
+    # A dict reuses the hash that each string keeps; pandas.factorize would read every one again.
+    index: defaultdict[str, int] = defaultdict(count().__next__)
+    indices = np.fromiter(map(index.__getitem__, items), dtype=np.intp, count=len(items))
+    return np.array(list(index), dtype=object), indices
+
+
 def neighbour_columns(n_neighbours: int) -> list[str]:
     """Return the column names of a neighbour table."""
     return ["post", *(f"neighbour_{rank}" for rank in range(1, n_neighbours + 1))]
 
 
-def check_neighbour_table(X: Any) -> Texts:
-    """Return shape (n, 1 + k): each post, then its neighbours. Plain texts give k = 0."""
+def check_neighbour_table(X: Any, with_neighbours: bool | None = None) -> Texts:
+    """Return shape (n, 1 + k): each post, then its neighbours. Plain texts give k = 0.
+
+    `with_neighbours` says what a fitted estimator saw, and so what it expects now.
+    """
     columns = list(getattr(X, "columns", ()))
-    if len(columns) > 1 and columns == neighbour_columns(len(columns) - 1):
-        cells = _as_cells(X)
-        return _as_strings(cells.ravel()).reshape(cells.shape)
-    return check_texts(X)[:, np.newaxis]
+    is_table = len(columns) > 1 and columns == neighbour_columns(len(columns) - 1)
+    if with_neighbours not in (None, is_table):
+        kinds = ["plain texts", "a neighbour table"]
+        raise ValueError(
+            f"This estimator was fitted on {kinds[not is_table]}, but got {kinds[is_table]}. "
+            "Pass new posts through the same steps as the training posts."
+        )
+    if not is_table:
+        return check_texts(X)[:, np.newaxis]
+    cells = _as_cells(X)
+    return _as_strings(cells.ravel()).reshape(cells.shape)
 
 
 def check_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -79,6 +104,20 @@ def check_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], NDArra
             "Training needs posts of at least two classes."
         )
     return classes, codes
+
+
+def check_weights(
+    sample_weight: ArrayLike | None, class_weight: Any, classes: NDArray[Any], codes: NDArray[Any]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return a weight for each row and one for each class. "sqrt" goes half way to "balanced"."""
+    rows = _check_sample_weight(sample_weight, codes, dtype=np.float64, ensure_non_negative=True)
+    totals = np.bincount(codes, rows, len(classes))
+    if np.count_nonzero(totals) < 2:
+        raise ValueError("sample_weight is zero for all but one class; training needs two classes.")
+    if isinstance(class_weight, str):
+        balanced = totals.mean() / np.where(totals > 0, totals, 1)
+        return rows, np.sqrt(balanced) if class_weight == "sqrt" else balanced
+    return rows, compute_class_weight(class_weight, classes=classes, y=classes[codes])
 
 
 def _as_cells(X: Any) -> NDArray[np.object_]:

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.checkpoints import write_checkpoint
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +16,9 @@ def data_folder():
     if not folder.is_dir():
         pytest.skip(f"needs the benchmark data, and SKTHREAT_DATA ({folder}) is missing")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a two-layer BERT with random weights."""
+    return str(write_checkpoint(tmp_path_factory.mktemp("tiny_model")))

@@ -1,0 +1,40 @@
+"""Train a peer on each set and store its probabilities; sets that are done are skipped.
+
+.venv-peers/bin/python -m benchmarks.peers.quality fine-tuned [SET ...]
+"""
+
+import sys
+from pkgutil import resolve_name
+
+import numpy as np
+
+from benchmarks.common import RESULTS, SETS, hold_out, load, timed
+
+PEERS = {
+    "tfidf": "benchmarks.common:tfidf_baseline",
+    "fine-tuned": "benchmarks.peers.fine_tuned:FineTuned",
+    "fasttext": "benchmarks.peers.fast_text:FastText",
+    "setfit": "benchmarks.peers.set_fit:SetFit",
+}
+
+
+def main(peer, *names):
+    RESULTS.mkdir(exist_ok=True)
+    for name in names or SETS:
+        path = RESULTS / f"{peer}.{name}.npz"
+        if path.exists():
+            continue
+        texts, labels = load(name, "train")
+        train, held = hold_out(labels)
+        seconds, model = timed(resolve_name(PEERS[peer])().fit, texts[train], labels[train])
+        np.savez(
+            path,
+            seconds=seconds,
+            held=model.predict_proba(texts[held]),
+            test=model.predict_proba(load(name, "test")[0]),
+        )
+        print(f"{peer} fitted {name} in {seconds:.0f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""What every network shares: batching, seeding, validation, early stopping and progress."""

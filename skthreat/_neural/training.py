@@ -1,0 +1,106 @@
+"""The training loop of every network, and prediction with it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+
+from .backend import keras
+from .batching import Rows
+from .examples import Examples
+from .feeds import Feed
+from .progress import progress_bar
+from .quiet import no_tracing_advice
+
+History = dict[str, list[float]]
+
+_WARM_UP = 0.1
+
+
+def train(
+    network: keras.Model,
+    feed: Feed,
+    examples: Examples,
+    estimator: Any,
+    rng: np.random.RandomState,
+    *,
+    after_epoch: Callable[[], None] = lambda: None,
+    decay: bool = False,
+    average: bool = False,
+    **optimizer_settings: Any,
+) -> History:
+    """Train with Adam, for the estimator's `epochs`, `learning_rate` and `patience`.
+
+    The network ends with the weights of the epoch whose held-out loss was least. With `decay`,
+    the learning rate warms up and then falls to zero. With `average`, each epoch ends on a moving
+    average of its weights, which is much steadier than the last step's.
+    """
+    if average:
+        steps = len(examples.train) / estimator.batch_size
+        optimizer_settings |= {"use_ema": True, "ema_momentum": max(1 - 3 / steps, 0.0)}
+    optimizer = keras.optimizers.Adam(float(estimator.learning_rate), **optimizer_settings)
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum")
+    # Under TensorFlow, XLA gains little on a CPU and never frees what it compiled: 90 MB a fit.
+    network.compile(optimizer=optimizer, loss=loss, jit_compile=keras.backend.backend() == "jax")
+
+    history: History = {"loss": [], "val_loss": []}
+    best_weights = None
+    with (
+        progress_bar(type(estimator).__name__, estimator.epochs, "epoch") as bar,
+        no_tracing_advice(),
+    ):
+        for epoch in range(estimator.epochs):
+            batches = list(feed.batches(examples.train, rng))
+            # Batches differ in their number of rows; each row still counts the same.
+            weights = examples.weights * len(batches) / len(examples.train)
+            mean_loss = 0.0
+            for step, (rows, slots, inputs) in enumerate(batches):
+                if decay:
+                    done = (epoch + (step + 0.5) / len(batches)) / estimator.epochs
+                    share = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+                    optimizer.learning_rate = estimator.learning_rate * share
+                codes, row_weights = (
+                    np.pad(column[rows], (0, slots - len(rows)))
+                    for column in (examples.codes, weights)
+                )
+                mean_loss += network.train_on_batch(inputs(), codes, row_weights) / len(batches)
+                bar.update(1 / len(batches))
+            if not np.isfinite(mean_loss):
+                raise ValueError(
+                    f"Training diverged in epoch {epoch + 1}. Lower learning_rate, "
+                    "or standardise the inputs if they are numbers."
+                )
+            history["loss"].append(float(mean_loss))
+            optimizer.finalize_variable_values(network.trainable_variables)
+            after_epoch()
+            if not len(examples.held):
+                continue
+            history["val_loss"].append(_held_out_loss(network, feed, examples))
+            if estimator.patience:
+                since_best = epoch - np.argmin(history["val_loss"])
+                if since_best == 0:
+                    best_weights = network.get_weights()
+                elif since_best >= estimator.patience:
+                    break
+    if best_weights is not None:
+        network.set_weights(best_weights)
+    return history
+
+
+def predict(network: keras.Model, feed: Feed, rows: Rows) -> NDArray[np.float32]:
+    """Return the network's output for each of `rows`, which must be sorted."""
+    outputs = np.empty((len(rows), network.n_outputs), dtype=np.float32)
+    with progress_bar("Predicting", len(rows), "post") as bar, no_tracing_advice():
+        for part, _, inputs in feed.batches(rows, None):
+            outputs[np.searchsorted(rows, part)] = network.predict_on_batch(inputs())[: len(part)]
+            bar.update(len(part))
+    return outputs
+
+
+def _held_out_loss(network: keras.Model, feed: Feed, examples: Examples) -> float:
+    held = examples.held
+    logs = log_softmax(predict(network, feed, held), axis=1)
+    losses = -logs[np.arange(len(held)), examples.codes[held]]
+    return float(losses @ examples.weights[held] / max(examples.weights[held].sum(), 1e-12))

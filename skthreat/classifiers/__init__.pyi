@@ -1,0 +1,5 @@
+from ._bert import BertClassifier as BertClassifier
+from ._bitcn import BiTCNClassifier as BiTCNClassifier
+from ._cascade import CascadeClassifier as CascadeClassifier
+from ._hybrid_rnn import HybridRNNClassifier as HybridRNNClassifier
+from ._ngram import NgramClassifier as NgramClassifier

@@ -1,0 +1,233 @@
+"""A classifier that fine-tunes a BERT encoder, or loads a published one."""
+
+from functools import partial
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from .._neural.examples import TRAINING_CONSTRAINTS, prepare_table
+from .._neural.neighbours import index_table
+from .._neural.seeding import own_generator
+from .._threat import threat_mask
+from .._validation import TextInputMixin, Texts, check_neighbour_table
+from ..encoders._bert_embedder import ENCODER_CONSTRAINTS
+from ..encoders._checkpoint import read_checkpoint
+from ..encoders._encoder import DEFAULT_MODEL, Encoder, chunks_with_progress
+from ._windows import most_threatening, threat_or_rare, windows_of
+
+
+class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
+    """Fine-tune a BERT, DistilBERT, RoBERTa or XLM-R encoder under a linear head.
+
+    Keras trains it, on posts packed without padding. OpenVINO predicts, with no TensorFlow. Given
+    a neighbour table, the head also sees the max over the neighbours' vectors; those come from
+    the encoder as it was at the end of the last epoch, with no gradient through them.
+
+    Parameters
+    ----------
+    model : str or path, default="sentence-transformers/all-MiniLM-L6-v2"
+        A Hugging Face name or a folder, as for `BertEmbedder`.
+    revision : str, default=None
+        A branch, tag or commit on the hub.
+    epochs : int or "auto", default="auto"
+        Passes over the training posts. "auto" is 2, or as many more, up to 10, as a small set
+        needs for 250 steps.
+    batch_size : int, default=32
+        Posts in a batch, on average.
+    learning_rate : float or "auto", default="auto"
+        Adam's largest step; it warms up over a tenth of training and then falls to zero. "auto"
+        is lower for a wider encoder.
+    n_layers : int or None, default=None
+        Keep only this many of the lowest layers, to train and predict faster. None keeps all.
+    frozen_layers : int, default=0
+        How many of the lowest layers keep their weights. The embeddings always do.
+    dropout : float, default=0.1
+        The share of the encoder's states hidden in training.
+    max_length : int, default=128
+        Tokens in a window. A longer post is judged by its most threatening window; training reads
+        its two ends.
+    precision : {"auto", "bf16", "fp32"}, default="auto"
+        "auto" and "bf16" compute in bfloat16 where the processor has it, else in float32.
+    patience : int or None, default=2
+        Stop after this many epochs without a lower held-out loss, and keep the best epoch.
+    validation_fraction : float, default=0.1
+        The share held out for that, unless `fit` is given `X_val`.
+    class_weight : "balanced", "sqrt", dict or None, default="sqrt"
+        "sqrt" is the square root of the balanced weights.
+    random_state : int, RandomState or None, default=None
+        Seeds the batches and dropout.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels: sorted after `fit`, in the publisher's order after `from_pretrained`.
+    multi_label_ : bool
+        Whether each label has a probability of its own, as in some published classifiers.
+    encoder_ : Encoder
+        The encoder's settings, tokenizer and weights.
+    history_ : dict
+        `loss` and `val_loss` for each epoch.
+
+    Examples
+    --------
+    >>> from skthreat import BertClassifier
+    >>> posts = ["you are a fool", "have a nice day"] * 8
+    >>> model = BertClassifier(epochs=4, random_state=0).fit(posts, ["abuse", "ok"] * 8)
+    >>> model.predict(["what a fool"]).tolist()
+    ['abuse']
+    """
+
+    _parameter_constraints = {
+        **TRAINING_CONSTRAINTS,
+        **{name: rule for name, rule in ENCODER_CONSTRAINTS.items() if name != "pooling"},
+        "epochs": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"})],
+        "learning_rate": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
+        "n_layers": [Interval(Integral, 1, None, closed="left"), None],
+        "frozen_layers": [Interval(Integral, 0, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        *,
+        model: str | PathLike[str] = DEFAULT_MODEL,
+        revision: str | None = None,
+        epochs: int | str = "auto",
+        batch_size: int = 32,
+        learning_rate: float | str = "auto",
+        n_layers: int | None = None,
+        frozen_layers: int = 0,
+        dropout: float = 0.1,
+        max_length: int = 128,
+        precision: str = "auto",
+        patience: int | None = 2,
+        validation_fraction: float = 0.1,
+        class_weight: Any = "sqrt",
+        random_state: Any = None,
+    ) -> None:
+        self.model = model
+        self.revision = revision
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.n_layers = n_layers
+        self.frozen_layers = frozen_layers
+        self.dropout = dropout
+        self.max_length = max_length
+        self.precision = precision
+        self.patience = patience
+        self.validation_fraction = validation_fraction
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        name: str | PathLike[str],
+        *,
+        revision: str | None = None,
+        precision: str = "auto",
+        pos_label: Any = None,
+    ) -> Self:
+        """Load a published classifier with its head, ready to predict.
+
+        For a post longer than the encoder's limit, each label of a multi-label classifier gets
+        its highest probability in any window. A single-label one gives the window that is most
+        surely `pos_label`; by default, most surely not its first label.
+        """
+        checkpoint = read_checkpoint(name, revision)
+        if checkpoint.head is None:
+            raise ValueError(
+                f"{name} is an encoder with no classification head. Name a classifier, such as "
+                f"unitary/toxic-bert, or train one with BertClassifier(model={name!r}).fit(...)."
+            )
+        length = checkpoint.config["max_length"]
+        self = cls(model=name, revision=revision, max_length=length, precision=precision)
+        self._validate_params()
+        self.encoder_ = Encoder.from_checkpoint(checkpoint, "cls")
+        self.head_ = checkpoint.head["weights"]
+        self.head_activation_ = checkpoint.head["activation"]
+        self.multi_label_ = checkpoint.head["multi_label"]
+        self.classes_ = np.array(checkpoint.head["labels"], dtype=object)
+        self.threat_ = np.arange(len(self.classes_)) > (-1 if self.multi_label_ else 0)
+        if pos_label is not None:
+            self.threat_ = threat_mask(pos_label, self.classes_)
+        self.known_ = None
+        return self
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        pos_label: Any = None,
+    ) -> Self:
+        """Train on texts or a neighbour table; stop early on `X_val` and `y_val` if given.
+
+        `pos_label` names the threat, which decides among a long post's windows. It defaults to 1
+        or True for such labels, and else to every class but the commonest.
+        """
+        rng = own_generator(self.random_state)
+        examples = prepare_table(self, X, y, sample_weight, X_val, y_val, rng)
+        threat = threat_or_rare(pos_label, examples.classes, examples.codes)
+        checkpoint = read_checkpoint(self.model, self.revision).lowest(self.n_layers)
+        start = Encoder.from_checkpoint(checkpoint, "mean")
+
+        from ._fine_tuning import fine_tune
+
+        self.encoder_, self.head_, self.known_, self.history_ = fine_tune(
+            self, start, examples, rng
+        )
+        self.classes_, self.threat_ = examples.classes, threat
+        self.head_activation_, self.multi_label_ = None, False
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return probabilities in the order of `classes_`; multi-label ones do not sum to 1."""
+        check_is_fitted(self)
+        table = check_neighbour_table(X, self.known_ is not None)
+        logits = np.empty((len(table), len(self.classes_)))
+        for chunk in chunks_with_progress(len(table)):
+            logits[chunk] = self._logits(table[chunk])
+        return expit(logits) if self.multi_label_ else softmax(logits, axis=1)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each post's label or, for a multi-label classifier, a 0 or 1 for each label."""
+        probabilities = self.predict_proba(X)
+        if self.multi_label_:
+            return (probabilities >= 0.5).astype(int)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def _logits(self, table: Texts) -> NDArray[np.float64]:
+        texts, posts, neighbours = index_table(table)
+        own, rows = np.unique(posts, return_inverse=True)
+        windows, firsts = self.encoder_.encode_windows(texts[own], self.max_length, self.precision)
+        chosen, owners = windows_of(firsts, len(windows), rows)
+        vectors = windows[chosen].astype(np.float64)
+        if self.known_ is not None:
+            encode = partial(
+                self.encoder_.encode, max_length=self.max_length, precision=self.precision
+            )
+            vectors = np.hstack([vectors, self.known_.max_over(texts, neighbours, encode)[owners]])
+        if self.head_activation_:
+            hidden = self._dense("hidden", vectors)
+            vectors = np.tanh(hidden) if self.head_activation_ == "tanh" else np.maximum(hidden, 0)
+        logits = self._dense("output", vectors)
+        if self.multi_label_:
+            return np.maximum.reduceat(logits, np.searchsorted(owners, np.arange(len(table))))
+        return most_threatening(logits, owners, self.threat_)
+
+    def _dense(self, name: str, vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+        # Not BLAS, whose idle threads would spin on the cores that the encoder needs next.
+        product = np.einsum("ij,jk->ik", vectors, self.head_[f"{name}.kernel"], dtype=np.float64)
+        return product + self.head_[f"{name}.bias"]

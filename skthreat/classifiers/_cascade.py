@@ -1,0 +1,215 @@
+"""A fast classifier for every post, and an accurate one for the posts in doubt."""
+
+from copy import deepcopy
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context, clone
+from sklearn.utils import Tags, get_tags
+from sklearn.utils._param_validation import HasMethods, Interval
+from sklearn.utils.validation import check_is_fitted
+
+from .._calibration import Blend, Matrix, best_tilt, expected_f1, log_odds
+from .._fitting import fit_with
+from .._holdout import count_rows, encode_held_labels, hold_out, take_rows
+from .._neural.seeding import own_generator
+from .._validation import CLASS_WEIGHT, check_labels, check_weights
+
+# With nothing held out: a post goes on unless one class is 20 times as likely as the next.
+_FIXED_BAND = 3.0
+
+
+class CascadeClassifier(ClassifierMixin, BaseEstimator):
+    """Score every post with a fast classifier, and blend in an accurate one where it is in doubt.
+
+    From held-out rows it learns the blend of the two and the band of doubt. Whether a post goes on
+    then depends on that post alone. With too few rows to hold any out, the blend is the plain
+    average of log-odds and the band is fixed.
+
+    As with class weights, the probabilities lean toward rare classes, by just as much as gives
+    `predict` the best expected macro-F1. A `DetectorPipeline` calibrates them.
+
+    Parameters
+    ----------
+    fast, accurate : classifier
+        Any two, or pipelines, with `predict_proba` or `decision_function`. They are cloned.
+    max_loss : float, default=0.005
+        The band is the narrowest that is expected to lose at most this much macro-F1, from 0 to 1,
+        against blending every post. Where the fast classifier is weak, more posts go on.
+    budget : float or None, default=None
+        The share of posts to send on, in place of `max_loss`. 1 blends every post.
+    validation_fraction : float, default=0.1
+        The share held out, unless `fit` is given `X_val`.
+    class_weight : "balanced", "sqrt", dict or None, default=None
+        Multiplied into `sample_weight`, for both classifiers and for the blend.
+    random_state : int, RandomState or None, default=None
+        Chooses the held-out rows.
+
+    Attributes
+    ----------
+    fast_, accurate_ : classifier
+        The fitted clones.
+    band_ : float
+        A post goes on if the log-odds between its two likeliest classes are below this.
+    share_sent_ : float
+        The share of the held-out posts that go on; of the training posts if none were held out.
+    blend_ : Blend
+        The weights of the two classifiers' log-odds.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.svm import SVC
+    >>> from skthreat import CascadeClassifier
+    >>> X, y = make_moons(2000, noise=0.2, random_state=0)
+    >>> model = CascadeClassifier(LogisticRegression(), SVC(), budget=0.3, random_state=0)
+    >>> model.fit(X, y).share_sent_
+    0.3
+    """
+
+    _parameter_constraints = {
+        "fast": [HasMethods(["fit", "predict_proba"]), HasMethods(["fit", "decision_function"])],
+        "accurate": [
+            HasMethods(["fit", "predict_proba"]),
+            HasMethods(["fit", "decision_function"]),
+        ],
+        "max_loss": [Interval(Real, 0, 1, closed="both")],
+        "budget": [Interval(Real, 0, 1, closed="both"), None],
+        "validation_fraction": [Interval(Real, 0, 1, closed="left")],
+        "class_weight": CLASS_WEIGHT,
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        fast: Any,
+        accurate: Any,
+        *,
+        max_loss: float = 0.005,
+        budget: float | None = None,
+        validation_fraction: float = 0.1,
+        class_weight: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.fast = fast
+        self.accurate = accurate
+        self.max_loss = max_loss
+        self.budget = budget
+        self.validation_fraction = validation_fraction
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    @_fit_context(prefer_skip_nested_validation=False)
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        pos_label: Any = None,
+    ) -> Self:
+        """Fit both classifiers, then the blend and the band, on `X_val` and `y_val` if given.
+
+        The held-out rows and `pos_label` are passed on to a classifier whose `fit` takes them.
+        """
+        classes, codes = check_labels(y, count_rows(X))
+        row_weights, class_weights = check_weights(sample_weight, self.class_weight, classes, codes)
+        weights = row_weights * class_weights[codes]
+        train = np.arange(len(codes))
+        if X_val is None:
+            train, held = hold_out(
+                codes, self.validation_fraction, own_generator(self.random_state)
+            )
+            X_val, held_codes, held_weights = take_rows(X, held), codes[held], weights[held]
+        else:
+            held_codes = encode_held_labels(y_val, count_rows(X_val), classes)
+            held_weights = class_weights[held_codes]
+        X, labels = take_rows(X, train), classes[codes[train]]
+
+        offered = {} if pos_label is None else {"pos_label": pos_label}
+        if len(held_codes):
+            offered |= {"X_val": X_val, "y_val": classes[held_codes]}
+        weighted = sample_weight is not None or self.class_weight is not None
+        params = {"sample_weight": weights[train]} if weighted else {}
+        self.fast_ = fit_with(clone(self.fast), X, labels, offered, **params)
+        self.accurate_ = fit_with(clone(self.accurate), X, labels, offered, **params)
+        self.classes_ = classes
+
+        tiers = self.fast_, self.accurate_
+        nothing = np.empty((0, len(classes)))
+        views = [log_odds(tier, X_val) if len(held_codes) else nothing for tier in tiers]
+        held_weights = held_weights * len(held_weights) / max(held_weights.sum(), 1e-12)
+        self.calibration_ = Blend.fit(views[:1], held_codes, held_weights)
+        self.blend_ = Blend.fit(views, held_codes, held_weights)
+        blended = self.blend_(views)
+        self.tilt_ = best_tilt(blended, held_weights)
+
+        alone, margins = self._first_look(views[0] if len(blended) else log_odds(self.fast_, X))
+        if self.budget is not None:
+            self.band_ = _band_for(margins, int(self.budget * len(margins)))
+        elif len(blended):
+            self.band_ = _band_for(margins, self._n_needed(alone, margins, blended, held_weights))
+        else:
+            self.band_ = _FIXED_BAND
+        self.share_sent_ = float((margins < self.band_).mean())
+        return self
+
+    def sends_on(self, X: Any) -> NDArray[np.bool_]:
+        """Return which posts go on to the accurate classifier."""
+        check_is_fitted(self)
+        return self._first_look(log_odds(self.fast_, X))[1] < self.band_
+
+    def predict_proba(self, X: Any) -> Matrix:
+        """Return each post's probabilities, in the order of `classes_`."""
+        check_is_fitted(self)
+        odds = log_odds(self.fast_, X)
+        tilted, margins = self._first_look(odds)
+        sent = np.flatnonzero(margins < self.band_)
+        if len(sent):
+            second = log_odds(self.accurate_, take_rows(X, sent))
+            tilted[sent] = self.blend_([odds[sent], second]) * self.tilt_
+        return tilted / tilted.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each post's most probable class."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns that the fast classifier saw, if it counts them."""
+        return self.fast_.n_features_in_
+
+    def _first_look(self, odds: Matrix) -> tuple[Matrix, Matrix]:
+        """Return the fast classifier's tilted probabilities, and how clear each choice is."""
+        tilted = self.calibration_([odds]) * self.tilt_
+        ranked = np.log(np.maximum(np.sort(tilted, axis=1), 1e-300))
+        return tilted, ranked[:, -1] - ranked[:, -2]
+
+    def _n_needed(self, alone: Matrix, margins: Matrix, blended: Matrix, weights: Matrix) -> int:
+        """Return the fewest posts to send on. The blend is the truth here: labels are noisier."""
+        ranks = np.argsort(np.argsort(margins, kind="stable"))
+        first, second = alone.argmax(axis=1), (blended * self.tilt_).argmax(axis=1)
+
+        def expected(n_sent: int) -> float:
+            return expected_f1(np.where(ranks < n_sent, second, first), blended, weights)[0].mean()
+
+        wanted = expected(len(ranks)) - self.max_loss
+        counts = np.linspace(0, len(ranks), 201).astype(int)
+        return next(int(count) for count in counts if expected(count) >= wanted)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = deepcopy(get_tags(self.fast).input_tags)
+        return tags
+
+
+def _band_for(margins: Matrix, n_sent: int) -> float:
+    if not n_sent:
+        return 0.0
+    return float(np.sort(margins)[n_sent]) if n_sent < len(margins) else np.inf

@@ -1,0 +1,83 @@
+"""Trains a copy of an encoder on labelled posts."""
+
+import hashlib
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._neural.batching import both_ends
+from .._neural.examples import Examples
+from .._neural.feeds import MappedFeed, PackedFeed
+from .._neural.neighbours import index_table, max_over_neighbours, neighbour_rows
+from .._neural.training import History, train
+from ..encoders._checkpoint import Arrays
+from ..encoders._encoder import Encoder, add_marks, tokenize
+from ..encoders._runtime import resolve_precision
+from ..encoders._word_vectors import renumber
+from ._bert_network import FineTuning
+from ._known_vectors import KnownVectors
+
+_MIN_STEPS = 250
+# The rate that suits an encoder 384 wide.
+_NARROW_RATE = 1.5e-4
+
+
+def fine_tune(
+    settings: Any, start: Encoder, examples: Examples, rng: np.random.RandomState
+) -> tuple[Encoder, Arrays, KnownVectors | None, History]:
+    """Return the trained encoder, its head, the neighbours' vectors if any, and the losses."""
+    config = start.config
+    texts, posts, neighbours = index_table(examples.inputs)
+    length = min(settings.max_length, config["max_length"])
+    ends = [both_ends(ids, length - 2) for ids in tokenize(start.tokenizer, texts[posts])]
+    # Keras gets only the rows of the embedding table that these posts use.
+    used, sequences = renumber(add_marks(start.tokenizer, ends))
+    layers = {str(layer) for layer in range(settings.frozen_layers, config["layers"])}
+    trained = {name for name in start.weights if name.partition(".")[0] in layers}
+    context_width = config["width"] if neighbours.shape[1] else 0
+    network = FineTuning(
+        config,
+        {**start.weights, "words": start.weights["words"][used]},
+        trained,
+        (config["width"] + context_width, len(examples.classes)),
+        settings.dropout,
+        resolve_precision(settings.precision),
+        rng,
+    )
+
+    def current() -> Encoder:
+        changed = network.encoder_weights(trained)
+        digest = hashlib.sha256(start.fingerprint.encode())
+        for name in sorted(changed):
+            digest.update(changed[name])
+        return replace(start, weights=start.weights | changed, fingerprint=digest.hexdigest())
+
+    pool = neighbour_rows(neighbours)
+    vectors = np.zeros((len(texts), context_width), dtype=np.float32)
+
+    def encode_pool() -> None:
+        if len(pool):
+            vectors[pool] = current().encode(texts[pool], length, settings.precision)
+
+    def with_neighbours(packed: Any, rows: Any) -> Any:
+        spare = PackedFeed.slots_of(packed[0].shape) - len(rows)
+        return *packed, np.pad(max_over_neighbours(vectors, neighbours[rows]), ((0, spare), (0, 0)))
+
+    encode_pool()
+    feed = MappedFeed(PackedFeed.of_posts(sequences, settings.batch_size, length), with_neighbours)
+    schedule = _resolve_auto(settings, len(examples.train), config["width"])
+    history = train(network, feed, examples, schedule, rng, after_epoch=encode_pool, decay=True)
+    encode_pool()
+    known = KnownVectors.of(texts[pool], vectors[pool]) if context_width else None
+    return current(), network.head_weights(), known, history
+
+
+def _resolve_auto(settings: Any, n_rows: int, width: int) -> Any:
+    resolved = copy(settings)
+    if settings.epochs == "auto":
+        resolved.epochs = int(np.clip(round(_MIN_STEPS * settings.batch_size / n_rows), 2, 10))
+    if settings.learning_rate == "auto":
+        resolved.learning_rate = _NARROW_RATE * min(384 / width, 1) ** 2
+    return resolved

@@ -1,0 +1,213 @@
+"""A classifier of posts and their neighbours, on recurrent networks side by side."""
+
+from numbers import Integral
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import _fit_context
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import check_is_fitted
+
+from .._neural.batching import Tokens, both_ends, split_into_windows
+from .._neural.examples import TRAINING_CONSTRAINTS, prepare_table
+from .._neural.feeds import ArrayFeed, MappedFeed, PaddedFeed
+from .._neural.neighbours import index_table, max_over_neighbours, neighbour_rows
+from .._neural.scikeras_base import NetworkClassifier
+from .._neural.seeding import own_generator
+from .._neural.training import predict, train
+from .._validation import TextInputMixin, Texts, check_neighbour_table
+from ..encoders._encoder import DEFAULT_MODEL
+from ..encoders._word_vectors import WordVectors, renumber
+from ._hybrid_rnn_network import HybridRNN
+from ._known_vectors import KnownVectors
+from ._windows import most_threatening, threat_or_rare, windows_of
+
+_KINDS = ("rnn", "lstm", "gru", "bilstm")
+_ROWS_PER_PREDICTION = 512
+
+
+class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
+    """Recurrent encoders side by side, shared between a post and its neighbours.
+
+    Each encoder gives a vector for the post and an element-wise max over its neighbours' vectors;
+    dense layers of 128, 64 and 32 units classify them all. Plain texts mean no neighbours.
+
+    Each distinct neighbour is encoded once an epoch, with no gradient through it. The last vectors
+    are kept, under hashes of their texts, so that prediction encodes only the post itself.
+
+    Parameters
+    ----------
+    encoders : str or sequence of str, default=("bilstm", "gru")
+        Any of "rnn", "lstm", "gru" and "bilstm", whose two directions are summed.
+    units : tuple of int, default=(128, 64, 64)
+        The layers of each encoder.
+    word_vectors : str, path or None, default="sentence-transformers/all-MiniLM-L6-v2"
+        The checkpoint whose tokens and embedding table to start from. None starts at random, on
+        the words between spaces, as in the paper, and needs no download.
+    max_length : int, default=128
+        Tokens in a window. A longer post is judged by its most threatening window; training reads
+        its two ends.
+    dropout : float, default=0.25
+        The share of each recurrent layer's inputs, and of the dense layers', hidden in training.
+    epochs : int, default=20
+        The most passes over the training posts.
+    batch_size : int, default=32
+        Posts in a batch.
+    learning_rate : float, default=0.002
+        Adam's step. Gradients are clipped to a norm of 1.
+    patience : int or None, default=2
+        Stop after this many epochs without a lower held-out loss, and keep the best epoch.
+    validation_fraction : float, default=0.1
+        The share held out for that, unless `fit` is given `X_val`.
+    class_weight : "balanced", "sqrt", dict or None, default="sqrt"
+        "sqrt" is the square root of the balanced weights.
+    random_state : int, RandomState or None, default=None
+        Seeds the weights, the batches and dropout.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    weights_ : list of ndarray
+        The network's weights; `model_` is the Keras network rebuilt from them.
+    history_ : dict
+        `loss` and `val_loss` for each epoch.
+
+    Examples
+    --------
+    >>> from skthreat import HybridRNNClassifier
+    >>> posts = ["you fool", "nice day"] * 8
+    >>> model = HybridRNNClassifier(encoders="gru", units=(16,), word_vectors=None, random_state=0)
+    >>> model.fit(posts, ["abuse", "ok"] * 8).predict(["you fool"]).tolist()
+    ['abuse']
+    """
+
+    _parameter_constraints = {
+        **TRAINING_CONSTRAINTS,
+        "encoders": [str, tuple, list],
+        "units": [tuple, list],
+        "word_vectors": [str, PathLike, None],
+        "max_length": [Interval(Integral, 8, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        *,
+        encoders: str | tuple[str, ...] = ("bilstm", "gru"),
+        units: tuple[int, ...] = (128, 64, 64),
+        word_vectors: str | PathLike[str] | None = DEFAULT_MODEL,
+        max_length: int = 128,
+        dropout: float = 0.25,
+        epochs: int = 20,
+        batch_size: int = 32,
+        learning_rate: float = 0.002,
+        patience: int | None = 2,
+        validation_fraction: float = 0.1,
+        class_weight: Any = "sqrt",
+        random_state: Any = None,
+    ) -> None:
+        self.encoders = encoders
+        self.units = units
+        self.word_vectors = word_vectors
+        self.max_length = max_length
+        self.dropout = dropout
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.patience = patience
+        self.validation_fraction = validation_fraction
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        pos_label: Any = None,
+    ) -> Self:
+        """Train on texts or a neighbour table; stop early on `X_val` and `y_val` if given.
+
+        `pos_label` names the threat, which decides among a long post's windows. It defaults to 1
+        or True for such labels, and else to every class but the commonest.
+        """
+        self.encoders_ = _check_encoders(self.encoders)
+        rng = own_generator(self.random_state)
+        examples = prepare_table(self, X, y, sample_weight, X_val, y_val, rng)
+        self.classes_ = examples.classes
+        self.threat_ = threat_or_rare(pos_label, examples.classes, examples.codes)
+        self.with_neighbours_ = examples.inputs.shape[1] > 1
+        texts, posts, neighbours = index_table(examples.inputs)
+        words = WordVectors.start(self.word_vectors, examples.inputs[examples.train, 0], rng)
+        used, sequences = renumber(
+            [both_ends(tokens, self.max_length) for tokens in words.tokenize(texts)]
+        )
+
+        network = HybridRNN(self, len(used), len(self.classes_), rng)
+        network.encoder.words.set_weights([words.table[used]])
+        pool, pool_feed = neighbour_rows(neighbours), PaddedFeed(sequences, self.batch_size)
+        vectors = np.zeros((len(texts), network.encoder.n_outputs), dtype=np.float32)
+
+        def encode_pool() -> None:
+            vectors[pool] = predict(network.encoder, pool_feed, pool)
+
+        feed = MappedFeed(
+            PaddedFeed([sequences[post] for post in posts], self.batch_size),
+            lambda ids, rows: (ids, max_over_neighbours(vectors, neighbours[rows])),
+        )
+        encode_pool()
+        self.history_ = train(
+            network,
+            feed,
+            examples,
+            self,
+            rng,
+            after_epoch=encode_pool,
+            average=True,
+            global_clipnorm=1.0,
+        )
+        encode_pool()
+        self.known_ = KnownVectors.of(texts[pool], vectors[pool])
+
+        self._keep(network)
+        words.table[used] = self.weights_[0]
+        self.weights_[0], self.words_ = words.table, words
+        return self
+
+    def _logits(self, X: Any) -> NDArray[np.float32]:
+        check_is_fitted(self, "weights_")
+        texts, posts, neighbours = index_table(check_neighbour_table(X, self.with_neighbours_))
+        context = self.known_.max_over(texts, neighbours, self._encode_neighbours)
+        own, rows = np.unique(posts, return_inverse=True)
+        windows, firsts = split_into_windows(self.words_.tokenize(texts[own]), self.max_length)
+        chosen, owners = windows_of(firsts, len(windows), rows)
+        vectors = np.hstack([self._encode(windows)[chosen], context[owners]])
+        feed = ArrayFeed(vectors, _ROWS_PER_PREDICTION)
+        logits = predict(self._network.head, feed, np.arange(len(vectors)))
+        return most_threatening(logits, owners, self.threat_)
+
+    def _encode_neighbours(self, texts: Texts) -> NDArray[np.float32]:
+        return self._encode(
+            [both_ends(ids, self.max_length) for ids in self.words_.tokenize(texts)]
+        )
+
+    def _encode(self, sequences: list[Tokens]) -> NDArray[np.float32]:
+        feed = PaddedFeed(sequences, self.batch_size)
+        return predict(self._network.encoder, feed, np.arange(len(sequences)))
+
+    def _build(self, rng: np.random.RandomState) -> HybridRNN:
+        return HybridRNN(self, len(self.words_.table), len(self.classes_), rng)
+
+
+def _check_encoders(encoders: str | tuple[str, ...]) -> list[str]:
+    names = [encoders] if isinstance(encoders, str) else encoders
+    kinds = [str(name).lower().replace("-", "").replace("_", "") for name in names]
+    if not kinds or set(kinds) - set(_KINDS):
+        raise ValueError(f"encoders must name one or more of {_KINDS}, not {encoders!r}.")
+    return kinds

@@ -1,0 +1,111 @@
+"""The recurrent encoders side by side, and the dense layers above a post and its neighbours."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._neural import layers as seeded
+from .._neural.backend import keras, layers, ops
+from .._neural.seeding import draw_seed
+from ..encoders._word_vectors import WORD_WIDTH
+
+_CELLS = {"rnn": layers.SimpleRNN, "lstm": layers.LSTM, "gru": layers.GRU, "bilstm": layers.LSTM}
+_DENSE_UNITS = (128, 64, 32)
+
+
+class RecurrentStack(keras.Layer):
+    """Layers of one kind. Padding follows the words in both directions, so no mask is needed."""
+
+    def __init__(
+        self, kind: str, units: Sequence[int], dropout: float, rng: np.random.RandomState
+    ) -> None:
+        super().__init__()
+
+        def recurrent(size: int) -> keras.Layer:
+            return _CELLS[kind](
+                size,
+                return_sequences=True,
+                kernel_initializer=seeded.glorot(rng),
+                recurrent_initializer=keras.initializers.Orthogonal(seed=draw_seed(rng)),
+                seed=draw_seed(rng),
+            )
+
+        self.dropouts = [seeded.dropout(dropout, rng) for _ in units]
+        self.forward = [recurrent(size) for size in units]
+        self.backward = [recurrent(size) for size in units if kind == "bilstm"]
+
+    def call(self, steps: Any, mirror: Any, training: bool = False) -> Any:
+        def reverse(values: Any) -> Any:
+            flat = ops.reshape(values, (-1, values.shape[2]))
+            return ops.take(flat, mirror, axis=0)
+
+        for level, dropout in enumerate(self.dropouts):
+            inputs = dropout(steps, training=training)
+            steps = self.forward[level](inputs)
+            if self.backward:
+                steps += reverse(self.backward[level](reverse(inputs)))
+        return steps
+
+
+class PostEncoder(keras.Model):
+    """Token ids to the encoders' states, side by side, each as its max over the words."""
+
+    def __init__(self, settings: Any, n_words: int, rng: np.random.RandomState) -> None:
+        super().__init__()
+        self.words = layers.Embedding(n_words, WORD_WIDTH, embeddings_initializer="zeros")
+        self.stacks = [
+            RecurrentStack(kind, settings.units, settings.dropout, rng)
+            for kind in settings.encoders_
+        ]
+        self.n_outputs = len(self.stacks) * settings.units[-1]
+
+    def call(self, ids: Any, training: bool = False) -> Any:
+        real = ids >= 0
+        n_rows, width = ops.shape(ids)
+        lengths = ops.sum(ops.cast(real, "int32"), axis=1, keepdims=True)
+        places = ops.expand_dims(ops.arange(width), 0)
+        # For each place, the token that stands there when its post is read backwards.
+        mirror = ops.where(real, lengths - 1 - places, places)
+        mirror += ops.expand_dims(ops.arange(n_rows) * width, 1)
+        steps = self.words(ops.maximum(ids, 0))
+        states = ops.concatenate(
+            [stack(steps, mirror, training=training) for stack in self.stacks], 2
+        )
+        largest = ops.max(ops.where(ops.expand_dims(real, 2), states, -1e4), axis=1)
+        return ops.where(lengths > 0, largest, 0.0)
+
+
+class Head(keras.Model):
+    """A post's vector and the max over its neighbours', to logits."""
+
+    def __init__(self, n_classes: int, dropout: float, rng: np.random.RandomState) -> None:
+        super().__init__()
+        self.n_outputs = n_classes
+        self.dropout = seeded.dropout(dropout, rng)
+        self.hidden = [seeded.dense(units, rng, activation="relu") for units in _DENSE_UNITS]
+        self.last = seeded.dense(n_classes, rng)
+
+    def call(self, vectors: Any, training: bool = False) -> Any:
+        vectors = self.dropout(vectors, training=training)
+        for layer in self.hidden:
+            vectors = layer(vectors)
+        return self.last(vectors)
+
+
+class HybridRNN(keras.Model):
+    """Takes the posts' token ids, and the max over their neighbours' vectors from `encoder`."""
+
+    def __init__(
+        self, settings: Any, n_words: int, n_classes: int, rng: np.random.RandomState
+    ) -> None:
+        super().__init__()
+        self.n_outputs = n_classes
+        self.encoder = PostEncoder(settings, n_words, rng)
+        self.head = Head(n_classes, settings.dropout, rng)
+        self((keras.Input((None,), dtype="int32"), keras.Input((self.encoder.n_outputs,))))
+
+    def call(self, inputs: tuple[Any, Any], training: bool = False) -> Any:
+        ids, neighbours = inputs
+        vectors = ops.concatenate([self.encoder(ids, training=training), neighbours], axis=1)
+        return self.head(vectors, training=training)

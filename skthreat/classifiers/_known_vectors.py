@@ -1,0 +1,47 @@
+"""The vectors of the training posts, kept so that a neighbour is never encoded again."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._neural.batching import Rows
+from .._neural.neighbours import max_over_neighbours, neighbour_rows
+from .._validation import Texts
+
+Vectors = NDArray[np.float32]
+
+
+@dataclass
+class KnownVectors:
+    """Vectors under their texts' sorted hashes, so that no text is stored."""
+
+    keys: NDArray[np.uint64]
+    vectors: Vectors
+
+    @classmethod
+    def of(cls, texts: Texts, vectors: Vectors) -> "KnownVectors":
+        keys, rows = np.unique(_hashes(texts), return_index=True)
+        return cls(keys, vectors[rows])
+
+    def max_over(
+        self, texts: Texts, neighbours: Rows, encode: Callable[[Texts], Vectors]
+    ) -> Vectors:
+        """Return the max over each row's neighbours, which index `texts`; encode any new ones."""
+        used = neighbour_rows(neighbours)
+        keys = _hashes(texts[used])
+        known = np.isin(keys, self.keys)
+        vectors = np.zeros((len(texts), self.vectors.shape[1]), dtype=np.float32)
+        vectors[used[known]] = self.vectors[np.searchsorted(self.keys, keys[known])]
+        if not known.all():
+            vectors[used[~known]] = encode(texts[used[~known]])
+        return max_over_neighbours(vectors, neighbours)
+
+
+def _hashes(texts: Texts) -> NDArray[np.uint64]:
+    digests = (
+        hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8) for text in texts
+    )
+    return np.frombuffer(b"".join(digest.digest() for digest in digests), dtype="<u8")

@@ -1,0 +1,103 @@
+"""A post's weighted features, as products in which each distinct word is worked out once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._derived import DropsDerivedState
+from .._neural.batching import Rows
+from ._tokens import Hashes, Tokens
+
+# Dividing by a little less than the norm lets a longer post hold a little more evidence.
+_NORM_POWER = 0.8
+_ROWS_AT_ONCE = 8192
+
+
+@dataclass
+class Block:
+    """Posts are made of units, and units of hashed features."""
+
+    counts: sparse.csr_array  # Posts by units; a repeated unit counts logarithmically.
+    owners: Rows  # For each of `hashes`, its unit.
+    hashes: Hashes
+
+    def members(self, columns: Rows, values: NDArray[np.float32], width: int) -> sparse.csr_array:
+        """Return units by features. A feature in column -1 is unknown, and left out."""
+        known = columns >= 0
+        places = self.owners[known], columns[known]
+        return sparse.csr_array((values[columns[known]], places), (self.counts.shape[1], width))
+
+
+def blocks_of(texts: Sequence[str]) -> list[Block]:
+    """Return the block of words and word pairs, and that of the words' character n-grams."""
+    tokens = Tokens.of(texts)
+
+    def counts(posts: Rows, units: Rows, n_units: int) -> sparse.csr_array:
+        ones = np.ones(len(posts), dtype=np.float32)
+        matrix = sparse.csr_array((ones, (posts, units)), (len(texts), n_units))
+        matrix.data = 1 + np.log(matrix.data)
+        return matrix
+
+    firsts, hashes = tokens.pairs()
+    pairs, pair_hashes = pd.factorize(hashes)
+    words = counts(tokens.posts, tokens.words, len(tokens.hashes))
+    both = sparse.hstack([words, counts(tokens.posts[firsts], pairs, len(pair_hashes))], "csr")
+    whole = Block(both, np.arange(both.shape[1]), np.concatenate([tokens.hashes, pair_hashes]))
+    return [whole, Block(words, *tokens.ngrams())]
+
+
+@dataclass
+class Vocabulary(DropsDerivedState):
+    """One block's features: those of two training posts or more, each with its weight."""
+
+    hashes: Hashes
+    scales: NDArray[np.float32]
+    typical_norm: float = 1.0
+
+    @classmethod
+    def fit(cls, block: Block, targets: NDArray[np.float64]) -> "Vocabulary":
+        """`targets` holds each post's weight in the column of its class."""
+        columns, hashes = pd.factorize(block.hashes)
+        members = block.members(columns, np.ones(len(hashes), dtype=np.float32), len(hashes))
+        tallies = np.column_stack([np.ones(len(targets)), targets])
+        totals = np.zeros((len(hashes), tallies.shape[1]))
+        for start in range(0, len(tallies), _ROWS_AT_ONCE):
+            present = block.counts[start : start + _ROWS_AT_ONCE] @ members
+            present.data[:] = 1
+            totals += present.T @ tallies[start : start + _ROWS_AT_ONCE]
+        kept = totals[:, 0] >= 2
+        n_posts, by_class = totals[kept, 0], totals[kept, 1:]
+
+        rarity = np.log((1 + len(targets)) / (1 + n_posts)) + 1
+        # How far the feature's rate differs between classes, as naive Bayes would weigh it.
+        shares = (by_class.sum(axis=0) + 1) / (by_class.sum() + targets.shape[1])
+        contrast = np.ptp(np.log(by_class / shares + targets.shape[1]), axis=1)
+        vocabulary = cls(hashes[kept], (rarity * np.hypot(1, contrast)).astype(np.float32))
+        norms = _norms(block.counts, vocabulary._members(block))
+        vocabulary.typical_norm = float(np.median(norms[norms > 0])) if norms.any() else 1.0
+        return vocabulary
+
+    def factors(self, block: Block) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Return posts by units and units by features; their product is the posts' features."""
+        members = self._members(block)
+        relative = np.maximum(_norms(block.counts, members) / self.typical_norm, 1e-6)
+        counts = block.counts.copy()
+        counts.data /= np.repeat(self.typical_norm * relative**_NORM_POWER, np.diff(counts.indptr))
+        return counts, members
+
+    def _members(self, block: Block) -> sparse.csr_array:
+        return block.members(self._index.get_indexer(block.hashes), self.scales, len(self.hashes))
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.hashes)
+
+
+def _norms(counts: sparse.csr_array, members: sparse.csr_array) -> NDArray[np.float32]:
+    """Each post's norm, as if its units shared no feature: that spares forming the product."""
+    return np.sqrt(counts.power(2) @ members.power(2).sum(axis=1))

@@ -1,0 +1,97 @@
+"""Posts as hashed tokens and n-grams, worked out in NumPy with no Python loop over words."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._neural.batching import Rows
+
+Hashes = NDArray[np.uint64]
+
+# Saved models hold these hashes: a change here needs a new format version.
+_BASE = np.uint64(0x9E3779B97F4A7C15)
+_INVERSE = np.uint64(pow(int(_BASE), -1, 1 << 64))
+_PAIR = np.uint64(0xC2B2AE3D27D4EB4F)
+_LONGEST_NGRAM = 5
+_SPACE, _WORD, _SYMBOL = range(3)
+
+
+@dataclass
+class Tokens:
+    """A token is a run of letters and digits, or of other characters, in lower case."""
+
+    posts: Rows  # For each token, its post.
+    words: Rows  # For each token, its index among the distinct ones.
+    hashes: Hashes  # For each distinct token.
+    starts: Rows  # For each distinct token, a place in `characters`.
+    ends: Rows
+    characters: NDArray[np.uint32]
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Tokens":
+        lowered = [text.lower() for text in texts]
+        joined = " ".join(["", *lowered, ""]).encode("utf-32-le", "surrogatepass")
+        characters = np.frombuffer(joined, dtype="<u4")
+        kinds = _kinds(characters)
+        edges = np.flatnonzero(kinds[1:] != kinds[:-1]) + 1
+        is_token = kinds[edges[:-1]] != _SPACE
+        starts, ends = edges[:-1][is_token], edges[1:][is_token]
+
+        # A polynomial hash of any span is the difference of two running sums.
+        sums = np.cumsum(characters * _powers(_BASE, len(characters)))
+        shifts = _powers(_INVERSE, len(characters))[starts]
+        words, hashes = pd.factorize((sums[ends - 1] - sums[starts - 1]) * shifts * _PAIR)
+        example = np.empty(len(hashes), dtype=np.intp)
+        example[words] = np.arange(len(words))
+        post_ends = np.cumsum(np.fromiter(map(len, lowered), np.intp, len(lowered)) + 1)
+        posts = np.searchsorted(post_ends, starts)
+        return cls(posts, words, hashes, starts[example], ends[example], characters)
+
+    def ngrams(self) -> tuple[Rows, Hashes]:
+        """Return the character n-grams of each distinct token, with a space on either side."""
+        widths = self.ends - self.starts + 2
+        words = np.repeat(np.arange(len(widths)), widths)
+        within = np.arange(len(words)) - (np.cumsum(widths) - widths)[words]
+        left = widths[words] - within
+        letters = self.characters[self.starts[words] + within - 1].astype(np.uint64)
+        letters[(within == 0) | (left == 1)] = ord(" ")
+        # A single character is a word only in scripts without spaces, which are not ASCII.
+        owners, found, running = [words[letters > 127]], [letters[letters > 127]], letters
+        for size in range(2, _LONGEST_NGRAM + 1):
+            running = running[:-1] * _BASE + letters[size - 1 :]
+            whole = np.flatnonzero(left >= size)
+            owners.append(words[whole])
+            found.append(running[whole])
+        return np.concatenate(owners), np.concatenate(found)
+
+    def pairs(self) -> tuple[Rows, Hashes]:
+        """Return each two tokens that follow each other in a post, by the index of the first."""
+        firsts = np.flatnonzero(self.posts[1:] == self.posts[:-1])
+        hashes = self.hashes[self.words]
+        return firsts, hashes[firsts] * _PAIR + (hashes[firsts + 1] >> np.uint64(1))
+
+
+def _powers(base: np.uint64, count: int) -> Hashes:
+    return np.cumprod(np.full(count, base))
+
+
+def _kind(code: int) -> int:
+    character = chr(code)
+    if character.isspace():
+        return _SPACE
+    return _WORD if unicodedata.category(character)[0] in "LMN" or character == "_" else _SYMBOL
+
+
+_ASCII_KINDS = np.array([_kind(code) for code in range(128)], dtype=np.uint8)
+
+
+def _kinds(characters: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    kinds = _ASCII_KINDS.take(characters, mode="clip")
+    others = np.flatnonzero(characters > 127)
+    indices, codes = pd.factorize(characters[others])
+    kinds[others] = np.array([_kind(code) for code in codes.tolist()], dtype=np.uint8)[indices]
+    return kinds

@@ -1,0 +1,105 @@
+"""A BERT encoder held as plain values, and how it turns texts into vectors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from .._neural.batching import Rows, Tokens, lengths_of, split_into_windows
+from .._neural.progress import progress_bar
+from ._checkpoint import Arrays, Checkpoint
+from ._graph import graph_for
+from ._runtime import KerasRuntime, OpenVinoRuntime, keras_is_chosen, resolve_precision
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+_TEXTS_AT_ONCE = 8192
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Two encoders are equal, and share a runtime, if their weights and pooling are."""
+
+    fingerprint: str
+    pooling: str
+    config: dict[str, Any] = field(compare=False)
+    tokenizer: str = field(compare=False, repr=False)
+    weights: Arrays = field(compare=False, repr=False)
+    graph: bytes = field(compare=False, repr=False)
+
+    @classmethod
+    def from_checkpoint(cls, checkpoint: Checkpoint, pooling: str) -> "Encoder":
+        config, weights = checkpoint.config, checkpoint.weights
+        graph = b"" if keras_is_chosen() else graph_for(config, weights, pooling)
+        return cls(checkpoint.fingerprint, pooling, config, checkpoint.tokenizer, weights, graph)
+
+    def encode(self, texts: Sequence[str], max_length: int, precision: str) -> NDArray[np.float32]:
+        """Return one vector for each text, pooled over all its windows."""
+        pooled, lengths, firsts = self._run(texts, max_length, precision)
+        if self.pooling == "max":
+            return np.maximum.reduceat(pooled, firsts)
+        counts = lengths if self.pooling == "mean" else np.ones_like(lengths)
+        totals = np.add.reduceat(counts, firsts).astype(np.float32)
+        return np.add.reduceat(pooled, firsts) / totals[:, np.newaxis]
+
+    def encode_windows(
+        self, texts: Sequence[str], max_length: int, precision: str
+    ) -> tuple[NDArray[np.float32], Rows]:
+        """Return one vector for each window, and the index of each text's first window."""
+        pooled, lengths, firsts = self._run(texts, max_length, precision)
+        if self.pooling == "mean":
+            pooled /= lengths[:, np.newaxis]
+        return pooled, firsts
+
+    def _run(
+        self, texts: Sequence[str], max_length: int, precision: str
+    ) -> tuple[NDArray[np.float32], Rows, Rows]:
+        runtime = _runtime(self, resolve_precision(precision), keras_is_chosen())
+        width = min(max_length, self.config["max_length"])
+        windows, firsts = split_into_windows(tokenize(self.tokenizer, texts), width - 2)
+        windows = add_marks(self.tokenizer, windows)
+        pooled = np.empty((len(windows), self.config["width"]), dtype=np.float32)
+        runtime.run(windows, pooled)
+        return pooled, lengths_of(windows), firsts
+
+
+def chunks_with_progress(n_texts: int) -> Iterator[slice]:
+    """Yield slices that bound the tokens held at once."""
+    with progress_bar("Encoding", n_texts, "post") as bar:
+        for start in range(0, n_texts, _TEXTS_AT_ONCE):
+            yield slice(start, start + _TEXTS_AT_ONCE)
+            bar.update(min(_TEXTS_AT_ONCE, n_texts - start))
+
+
+def tokenize(tokenizer: str, texts: Sequence[str]) -> list[Tokens]:
+    """Return each text's token ids, without the marks of start and end."""
+    valid = [without_surrogates(text) for text in texts]
+    encodings = load_tokenizer(tokenizer).encode_batch_fast(valid, add_special_tokens=False)
+    return [encoding.ids for encoding in encodings]
+
+
+def without_surrogates(text: str) -> str:
+    """Tokenizers refuse the lone surrogates that a cut emoji leaves."""
+    return text.encode(errors="replace").decode()
+
+
+def add_marks(tokenizer: str, sequences: Sequence[Tokens]) -> list[Tokens]:
+    start, end = load_tokenizer(tokenizer).encode("").ids
+    return [[start, *tokens, end] for tokens in sequences]
+
+
+@lru_cache(maxsize=4)
+def load_tokenizer(tokenizer: str) -> Tokenizer:
+    return Tokenizer.from_str(tokenizer)
+
+
+# Shared by a search's clones of one estimator; bounded, since each holds a copy of the weights.
+@lru_cache(maxsize=2)
+def _runtime(encoder: Encoder, precision: str, on_keras: bool) -> OpenVinoRuntime | KerasRuntime:
+    if on_keras:
+        return KerasRuntime(encoder.config, encoder.weights, encoder.pooling)
+    graph = encoder.graph or graph_for(encoder.config, encoder.weights, encoder.pooling)
+    return OpenVinoRuntime(graph, encoder.weights, precision)

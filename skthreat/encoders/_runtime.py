@@ -1,0 +1,97 @@
+"""Runs the network on batches of token ids: on OpenVINO, or on Keras where a GPU is asked for."""
+
+import os
+from collections.abc import Sequence
+from threading import Lock
+from typing import Any
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+
+from .._neural.batching import Tokens, batches_by_length, lengths_of, pad, power_of_two
+from ._checkpoint import Arrays
+from ._graph import read_graph
+
+
+def keras_is_chosen() -> bool:
+    """Whether the user chose Keras's JAX backend, which is the way to a GPU."""
+    return os.environ.get("KERAS_BACKEND") == "jax"
+
+
+def resolve_precision(precision: str) -> str:
+    """Return "bf16" or "fp32": the precision that this machine will really use."""
+    if precision == "fp32" or keras_is_chosen():
+        return "fp32"
+    from ._openvino import ov
+
+    capabilities = ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return "bf16" if "BF16" in capabilities else "fp32"
+
+
+class OpenVinoRuntime:
+    # Small enough for a layer's activations to stay in a core's cache.
+    batch_tokens = 1024
+
+    def __init__(self, graph: bytes, weights: Arrays, precision: str) -> None:
+        from ._openvino import opset, ov
+
+        network = read_graph(graph)
+        ids, *inputs = network.get_parameters()
+        for parameter, name in zip(inputs, sorted(weights), strict=True):
+            constant = opset.constant(weights[name], shared_memory=True)
+            parameter.output(0).replace(constant.output(0))
+        # joblib tells each of its workers through this variable how many cores are its own.
+        cores = int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0] or joblib.cpu_count())
+        compiled = ov.Core().compile_model(
+            ov.Model(network.get_results(), [ids]),
+            "CPU",
+            {
+                "INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32",
+                # A batch for each core beats sharing one batch's small products among them.
+                "NUM_STREAMS": cores,
+                "INFERENCE_NUM_THREADS": cores,
+                "ENABLE_CPU_PINNING": False,
+            },
+        )
+        self._weights = weights  # The constants point into these arrays.
+        self._requests = ov.AsyncInferQueue(compiled, 2 * cores)
+        self._lock = Lock()
+
+    def run(self, windows: Sequence[Tokens], pooled: NDArray[np.float32]) -> None:
+        """Fill `pooled` with one vector for each window."""
+        # A batch holds windows of exactly one length. In bf16, padding would change how sums are
+        # rounded, and with it a post's vector by 1e-3 from one batch to another.
+        batches = batches_by_length(lengths_of(windows), self.batch_tokens, group=lambda n: n)
+        with self._lock:
+            self._requests.set_callback(
+                lambda request, rows: pooled.__setitem__(rows, request.get_output_tensor().data)
+            )
+            try:
+                for rows, width in batches:
+                    self._requests.start_async([pad(windows, rows, width)], rows)
+            finally:
+                self._requests.wait_all()
+
+
+class KerasRuntime:
+    batch_tokens = 16384
+
+    def __init__(self, config: dict[str, Any], weights: Arrays, pooling: str) -> None:
+        from .._neural.backend import keras, ops
+        from ._network import encode
+
+        class Encode(keras.Model):
+            def call(self, inputs: tuple[Any, Any]) -> Any:
+                return encode(inputs[1], config, inputs[0], pooling, padded=True)
+
+        self._weights = {name: ops.convert_to_tensor(array) for name, array in weights.items()}
+        self._network = Encode()
+        self._network.built = True
+        self._longest = config["max_length"]
+
+    def run(self, windows: Sequence[Tokens], pooled: NDArray[np.float32]) -> None:
+        for rows, width in batches_by_length(lengths_of(windows), self.batch_tokens):
+            # Each new shape is compiled, so the number of rows is rounded up as well.
+            ids = pad(windows, np.resize(rows, power_of_two(len(rows))), min(width, self._longest))
+            pooled[rows] = self._network.predict_on_batch((ids, self._weights))[: len(rows)]

@@ -1,0 +1,67 @@
+"""The recommended system."""
+
+from os import PathLike
+from typing import Any
+
+from ..classifiers import BertClassifier, CascadeClassifier, NgramClassifier
+from ..encoders._encoder import DEFAULT_MODEL
+from ..text import TweetCleaner
+from ._detector_pipeline import DetectorPipeline
+
+PROFILES = ("fast", "balanced", "accurate")
+
+
+def make_detector(
+    profile: str = "balanced",
+    *,
+    model: str | PathLike[str] = DEFAULT_MODEL,
+    pos_label: Any = None,
+    random_state: Any = None,
+) -> DetectorPipeline:
+    """Return a detector for raw posts, with the steps `clean` and `classify`.
+
+    It works from 50 labelled posts upward.
+
+    Parameters
+    ----------
+    profile : {"fast", "balanced", "accurate"}, default="balanced"
+        "fast" is an `NgramClassifier` alone, with no download and no TensorFlow. "balanced" is a
+        `CascadeClassifier` that sends the posts in doubt on to a `BertClassifier`. "accurate"
+        blends the two for every post.
+    model : str or path, default="sentence-transformers/all-MiniLM-L6-v2"
+        The encoder to fine-tune. The default knows only English; for other languages take, say,
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2".
+    pos_label : label, list of labels or None, default=None
+        The labels that are the threat; see `DetectorPipeline`.
+    random_state : int, RandomState or None, default=None
+        Seeds every step.
+
+    Returns
+    -------
+    DetectorPipeline
+
+    Examples
+    --------
+    >>> from skthreat import make_detector
+    >>> from skthreat.datasets import load_sample
+    >>> posts = load_sample()
+    >>> detector = make_detector("fast", pos_label="threat").fit(posts["text"], posts["label"])
+    >>> detector.predict(["Exploit published for a flaw in the VPN gateway"]).tolist()
+    ['threat']
+    """
+    if profile not in PROFILES:
+        raise ValueError(f"profile must be one of {PROFILES}, not {profile!r}.")
+    settings = {"pos_label": pos_label, "random_state": random_state}
+    classifier: Any = NgramClassifier()
+    if profile == "fast":
+        # It is cheap to fit twice, so it can spare more rows for the threshold and still see all.
+        settings |= {"validation_fraction": 0.2, "refit": True}
+    else:
+        classifier = CascadeClassifier(
+            classifier,
+            BertClassifier(model=model, random_state=random_state),
+            budget=1.0 if profile == "accurate" else None,
+            random_state=random_state,
+        )
+    steps = [("clean", TweetCleaner(mentions="keep")), ("classify", classifier)]
+    return DetectorPipeline(steps, **settings)

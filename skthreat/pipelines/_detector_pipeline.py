@@ -1,0 +1,217 @@
+"""The one place for what comes after a classifier: calibration, the threshold and the threat."""
+
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from imblearn.pipeline import Pipeline
+from numpy.typing import NDArray
+from sklearn.base import _fit_context
+from sklearn.metrics import accuracy_score
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import _check_method_params, check_is_fitted
+
+from .._calibration import Blend, Matrix, best_tilt, log_odds
+from .._fitting import fit_steps
+from .._holdout import count_rows, hold_out, take_rows
+from .._neural.seeding import own_generator
+from .._threat import threat_mask
+from .._validation import check_labels, check_weights
+
+
+class DetectorPipeline(Pipeline):
+    """A pipeline that ends in a classifier, with calibrated scores and a tuned threshold.
+
+    `fit` sets raw rows aside before any step, so that no sampler or supervised encoder has seen
+    them. Steps whose `fit` takes `X_val` and `y_val` stop early on those rows. The pipeline then
+    calibrates the classifier on them and picks the threshold with the best expected macro-F1.
+    Below 30 held-out rows, or 5 in each of two classes, it holds nothing out and keeps the
+    classifier's own probabilities, with a threshold of a half.
+
+    Parameters
+    ----------
+    steps : list of (name, estimator)
+        As for imbalanced-learn's `Pipeline`. The last needs `predict_proba` or `decision_function`.
+    pos_label : label, list of labels or None, default=None
+        The labels that are the threat. None means 1 or True where the labels are 0 and 1 or
+        booleans, and otherwise leaves the threat unknown.
+    threshold : "auto" or float, default="auto"
+        A post is predicted as a threat from this score up. A number needs a known threat.
+    validation_fraction : float, default=0.1
+        The share of each class that is set aside.
+    refit : bool, default=False
+        Whether to fit the steps again on all rows after calibrating. This suits cheap, stable
+        models; a network trained again would no longer match its calibration.
+    random_state : int, RandomState or None, default=None
+        Chooses the held-out rows.
+    memory : str, joblib.Memory or None, default=None
+        Caches the fitted transformers.
+    verbose : bool, default=False
+        Whether to print each step's time.
+
+    Attributes
+    ----------
+    threat_ : ndarray of bool, or None
+        Which of `classes_` are the threat; None if that is unknown.
+    threshold_ : float or None
+        The threshold in use; None if the threat is unknown.
+    calibration_ : Blend
+        The scale and offsets applied to the classifier's log-odds.
+    tilt_ : ndarray
+        Each class's factor in the choice among those on one side of the threshold, or among all
+        if there is no threshold.
+
+    Examples
+    --------
+    >>> from sklearn.feature_extraction.text import TfidfVectorizer
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from skthreat import DetectorPipeline
+    >>> steps = [("words", TfidfVectorizer()), ("classify", LogisticRegression())]
+    >>> posts, labels = ["you fool", "nice day"], ["abuse", "ok"]
+    >>> model = DetectorPipeline(steps, pos_label="abuse").fit(posts, labels)
+    >>> model.threat_score(["fool", "nice"]) > model.threshold_
+    array([ True, False])
+    """
+
+    _parameter_constraints = {
+        **Pipeline._parameter_constraints,
+        "pos_label": "no_validation",
+        "threshold": [StrOptions({"auto"}), Interval(Real, 0, 1, closed="both")],
+        "validation_fraction": [Interval(Real, 0, 1, closed="left")],
+        "refit": ["boolean"],
+        "random_state": ["random_state"],
+    }
+    transform_input = None
+
+    def __init__(
+        self,
+        steps: list[tuple[str, Any]],
+        *,
+        pos_label: Any = None,
+        threshold: str | float = "auto",
+        validation_fraction: float = 0.1,
+        refit: bool = False,
+        random_state: Any = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.steps = steps
+        self.pos_label = pos_label
+        self.threshold = threshold
+        self.validation_fraction = validation_fraction
+        self.refit = refit
+        self.random_state = random_state
+        self.memory = memory
+        self.verbose = verbose
+
+    @_fit_context(prefer_skip_nested_validation=False)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Self:
+        """Fit the steps, then calibrate. `sample_weight` is for the classifier and calibration."""
+        classifier = self.steps[-1][1]
+        if not hasattr(classifier, "predict_proba") and not hasattr(
+            classifier, "decision_function"
+        ):
+            raise TypeError(
+                "The last step must be a classifier with predict_proba or decision_function, "
+                f"not {classifier!r}."
+            )
+        classes, codes = check_labels(y, count_rows(X))
+        threat = threat_mask(self.pos_label, classes)
+        if threat is None and self.threshold != "auto":
+            raise _unknown_threat("A threshold", classes)
+        weights, _ = check_weights(sample_weight, None, classes, codes)
+        if sample_weight is not None:
+            params["sample_weight"] = weights
+
+        rng = own_generator(self.random_state)
+        train, held = hold_out(codes, self.validation_fraction, rng)
+        held = held[weights[held] > 0]
+        labels = classes[codes]
+        always = {} if threat is None else {"pos_label": classes[threat].tolist()}
+        offered = {"X_val": take_rows(X, held), "y_val": labels[held]} if len(held) else {}
+        train_params = _check_method_params(X, params, train)
+        X_val = fit_steps(self, take_rows(X, train), labels[train], always | offered, train_params)
+        if len(self.classes_) != len(classes):
+            raise ValueError(
+                f"Of the classes {classes.tolist()}, only {self.classes_.tolist()} reached the "
+                "classifier: a sampler removed the others."
+            )
+
+        odds = log_odds(classifier, X_val) if len(held) else np.empty((0, len(classes)))
+        self._calibrate(odds, codes[held], weights[held] / weights.mean(), threat)
+        if self.refit and len(held):
+            fit_steps(self, X, labels, always, params)
+        return self
+
+    def _calibrate(
+        self, odds: Matrix, codes: NDArray[np.intp], weights: Matrix, threat: Any
+    ) -> None:
+        self.threat_ = threat
+        self.calibration_ = Blend.fit([odds], codes, weights)
+        probabilities = self.calibration_([odds])
+        self.tilt_ = best_tilt(probabilities, weights)
+        self.tuned_threshold_ = None
+        if threat is not None:
+            sides = probabilities @ np.column_stack([~threat, threat])
+            self.tuned_threshold_ = float(best_tilt(sides, weights)[0])
+
+    @property
+    def threshold_(self) -> float | None:
+        """`threshold` if it is a number, so that it can be moved without fitting again."""
+        tuned = self.tuned_threshold_
+        return tuned if self.threshold == "auto" else float(self.threshold)
+
+    def predict_proba(self, X: Any) -> Matrix:
+        """Return calibrated probabilities, in the order of `classes_`."""
+        check_is_fitted(self)
+        for _, _, step in self._iter(with_final=False):
+            X = step.transform(X)
+        return self.calibration_([log_odds(self.steps[-1][1], X)])
+
+    def predict_log_proba(self, X: Any) -> Matrix:
+        """Return the logarithms of `predict_proba`."""
+        return np.log(self.predict_proba(X))
+
+    def threat_score(self, X: Any) -> Matrix:
+        """Return each post's summed probability of the labels that are the threat."""
+        check_is_fitted(self)
+        if self.threat_ is None:
+            raise _unknown_threat("A score", self.classes_)
+        return self.predict_proba(X)[:, self.threat_].sum(axis=1)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each post's label: one of the threat's if its score reaches the threshold."""
+        return self.decide(self.predict_proba(X))
+
+    def decide(self, probabilities: Matrix) -> NDArray[Any]:
+        """Return the labels for the output of `predict_proba`, without scoring the posts again."""
+        worth = probabilities * self.tilt_
+        if self.threat_ is not None:
+            flagged = probabilities[:, self.threat_].sum(axis=1) >= self.threshold_
+            worth[flagged[:, np.newaxis] != self.threat_] = -np.inf
+        elif self.threshold_ is not None:
+            raise _unknown_threat("A threshold", self.classes_)
+        return self.classes_[worth.argmax(axis=1)]
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return the accuracy of `predict`, as every scikit-learn classifier does."""
+        return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
+
+    # The classifier's own values know nothing of calibration or the threshold.
+    decision_function = available_if(lambda _: False)(Pipeline.decision_function)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return Pipeline(self.steps, memory=self.memory, verbose=self.verbose)[index]
+        return super().__getitem__(index)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "calibration_")
+
+
+def _unknown_threat(wanted: str, classes: NDArray[Any]) -> ValueError:
+    return ValueError(
+        f"{wanted} needs to know which of the labels {classes.tolist()} are the threat. "
+        "Name them with pos_label=, and fit again."
+    )
