@@ -1,4 +1,4 @@
-"""Public sets of labelled posts, downloaded from their publishers."""
+"""Labelled posts: public sets, downloaded from their publishers, and an invented sample."""
 
 from ._download import DownloadError
 from ._fetch import (
@@ -9,6 +9,7 @@ from ._fetch import (
     fetch_germeval,
     fetch_hacker,
 )
+from ._sample import load_sample
 
 __all__ = [
     "DownloadError",
@@ -18,4 +19,5 @@ __all__ = [
     "fetch_exchange",
     "fetch_germeval",
     "fetch_hacker",
+    "load_sample",
 ]
