@@ -8,6 +8,9 @@ from .encoders import IDCNNEncoder as IDCNNEncoder
 from .feature_selection import BTGSelector as BTGSelector
 from .io import read_posts as read_posts
 from .neighbours import JaccardNeighbourAugmenter as JaccardNeighbourAugmenter
+from .persistence import load as load
+from .persistence import read_manifest as read_manifest
+from .persistence import save as save
 from .pipelines import DetectorPipeline as DetectorPipeline
 from .pipelines import SafeSMOTEENN as SafeSMOTEENN
 from .pipelines import make_detector as make_detector

@@ -1,0 +1,87 @@
+"""From a file's members back to an estimator."""
+
+import json
+from collections.abc import Mapping
+from inspect import signature
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ._archive import MODEL, SKOPS
+from ._classes import class_named
+from ._errors import UPGRADE, ModelFileError
+from ._guards import check_attribute_names, guard
+from ._values import KINDS
+
+
+def decode(
+    members: Mapping[str, bytes], tensors: Mapping[str, NDArray[Any]]
+) -> tuple[Any, list[Any]]:
+    """Return the estimator, and every object that is part of it, all of them past the guards."""
+    from_skops = []
+    if SKOPS in members:
+        # Importing skops imports all of scikit-learn, which our three systems do not need.
+        from ._skops import load_objects
+
+        from_skops = load_objects(members[SKOPS])
+    decoding = _Decoding(tensors, from_skops)
+    estimator = decoding.decode(json.loads(members[MODEL]))
+    if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
+        raise ValueError("it holds no estimator")
+    objects = [*decoding.objects.values(), *(v for v in from_skops if _has_state(v))]
+    for value in objects:
+        check_attribute_names(value)
+    for value in objects:
+        guard(value)
+    return estimator, objects
+
+
+class _Decoding:
+    def __init__(self, tensors: Mapping[str, NDArray[Any]], from_skops: list[Any]) -> None:
+        self.objects: dict[int, Any] = {}
+        self._tensors, self._from_skops = tensors, from_skops
+
+    def decode(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [self.decode(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        if "class" in node:
+            return self._with_state(self._construct(node), node)
+        if "skops" in node:
+            return self._with_state(self._from_skops[node["skops"]], node)
+        if "same" in node:
+            return self.objects[node["same"]]
+        if "tensor" in node:
+            return self._tensors[node["tensor"]]
+        ((tag, parts),) = node.items()
+        if tag not in KINDS:
+            raise ModelFileError(f"it holds a value of the unknown kind {tag!r:.80}. {UPGRADE}")
+        return KINDS[tag].join(*[self.decode(part) for part in parts])
+
+    def _construct(self, node: dict[str, Any]) -> Any:
+        kind = class_named(node["class"])
+        if unknown := sorted(set(node["params"]) - set(signature(kind).parameters)):
+            raise ModelFileError(
+                f"it gives {kind.__name__} the unknown setting {unknown[0]!r:.80}. {UPGRADE}"
+            )
+        # Through the constructor, so that a setting added since the file was saved has its default.
+        value = kind(**self._attributes(node["params"]))
+        if self.objects.setdefault(node["number"], value) is not value:
+            raise ValueError("two objects share a number")
+        return value
+
+    def _with_state(self, value: Any, node: dict[str, Any]) -> Any:
+        if node.get("state"):
+            # A function's or a class's attributes belong to the whole process.
+            if not _has_state(value):
+                raise ValueError("state is given to a value that has none")
+            vars(value).update(self._attributes(node["state"]))
+        return value
+
+    def _attributes(self, nodes: dict[str, Any]) -> dict[str, Any]:
+        return {name: self.decode(node) for name, node in nodes.items()}
+
+
+def _has_state(value: object) -> bool:
+    return hasattr(value, "__dict__") and not hasattr(value, "__qualname__")
