@@ -19,6 +19,7 @@ _PLACES = {
     "skthreat.Vocabulary": ("skthreat.classifiers._ngram_features", "Vocabulary"),
     "skthreat.WordVectors": ("skthreat.encoders._word_vectors", "WordVectors"),
     "sklearn.FeatureUnion": ("sklearn.pipeline", "FeatureUnion"),
+    "sklearn.FrozenEstimator": ("sklearn.frozen", "FrozenEstimator"),
     "sklearn.Pipeline": ("sklearn.pipeline", "Pipeline"),
     "sklearn.StandardScaler": ("sklearn.preprocessing", "StandardScaler"),
     "imblearn.Pipeline": ("imblearn.pipeline", "Pipeline"),

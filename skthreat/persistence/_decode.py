@@ -11,6 +11,7 @@ from ._archive import MODEL, SKOPS
 from ._classes import class_named
 from ._errors import UPGRADE, ModelFileError
 from ._guards import check_attribute_names, guard
+from ._trust import is_trusted
 from ._values import KINDS
 
 
@@ -28,7 +29,8 @@ def decode(
     estimator = decoding.decode(json.loads(members[MODEL]))
     if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
         raise ValueError("it holds no estimator")
-    objects = [*decoding.objects.values(), *(v for v in from_skops if _has_state(v))]
+    objects = [value for value in from_skops if is_trusted("classes", type(value))]
+    objects += decoding.objects
     for value in objects:
         check_attribute_names(value)
     for value in objects:
@@ -38,7 +40,8 @@ def decode(
 
 class _Decoding:
     def __init__(self, tensors: Mapping[str, NDArray[Any]], from_skops: list[Any]) -> None:
-        self.objects: dict[int, Any] = {}
+        self.objects: list[Any] = []
+        self._numbered: dict[int, Any] = {}
         self._tensors, self._from_skops = tensors, from_skops
 
     def decode(self, node: Any) -> Any:
@@ -48,16 +51,22 @@ class _Decoding:
             return node
         if "class" in node:
             return self._with_state(self._construct(node), node)
+        if "skops" in node and "state" not in node:
+            return self._from_skops[node["skops"]]
         if "skops" in node:
-            return self._with_state(self._from_skops[node["skops"]], node)
+            value = self._from_skops[node["skops"]]
+            # A function's attributes, for one, belong to the whole process.
+            if not is_trusted("classes", type(value)):
+                raise ValueError("state is given to a value that has none")
+            return self._with_state(value, node)
         if "same" in node:
-            return self.objects[node["same"]]
+            return self._numbered[node["same"]]
         if "tensor" in node:
             return self._tensors[node["tensor"]]
-        ((tag, parts),) = node.items()
+        (tag,) = set(node) - {"id"}
         if tag not in KINDS:
             raise ModelFileError(f"it holds a value of the unknown kind {tag!r:.80}. {UPGRADE}")
-        return KINDS[tag].join(*[self.decode(part) for part in parts])
+        return self._keep(KINDS[tag].join(*[self.decode(part) for part in node[tag]]), node)
 
     def _construct(self, node: dict[str, Any]) -> Any:
         kind = class_named(node["class"])
@@ -67,21 +76,17 @@ class _Decoding:
             )
         # Through the constructor, so that a setting added since the file was saved has its default.
         value = kind(**self._attributes(node["params"]))
-        if self.objects.setdefault(node["number"], value) is not value:
-            raise ValueError("two objects share a number")
+        self.objects.append(value)
+        return self._keep(value, node)
+
+    def _keep(self, value: Any, node: dict[str, Any]) -> Any:
+        if "id" in node:
+            self._numbered[node["id"]] = value
         return value
 
     def _with_state(self, value: Any, node: dict[str, Any]) -> Any:
-        if node.get("state"):
-            # A function's or a class's attributes belong to the whole process.
-            if not _has_state(value):
-                raise ValueError("state is given to a value that has none")
-            vars(value).update(self._attributes(node["state"]))
+        vars(value).update(self._attributes(node["state"]))
         return value
 
     def _attributes(self, nodes: dict[str, Any]) -> dict[str, Any]:
         return {name: self.decode(node) for name, node in nodes.items()}
-
-
-def _has_state(value: object) -> bool:
-    return hasattr(value, "__dict__") and not hasattr(value, "__qualname__")

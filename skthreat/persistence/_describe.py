@@ -13,11 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._encoders import LeftOutWeights
 
-_LIBRARIES = ("skthreat", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "safetensors")
-_LIBRARIES += ("skops", "tokenizers", "openvino", "keras")  # type: ignore[assignment]
+_LIBRARIES = (
+    *("skthreat", "scikit-learn", "imbalanced-learn", "numpy", "scipy"),
+    *("safetensors", "skops", "tokenizers", "openvino", "keras"),
+)
 _TEXT, _WORDS, _NUMBERS = "text", "words", "numbers"
-
-Stored = Sequence[tuple[Any, dict[str, Any]]]
 
 
 def is_fitted(estimator: Any) -> bool:
@@ -28,30 +28,31 @@ def is_fitted(estimator: Any) -> bool:
     return True
 
 
-def describe(estimator: Any, objects: Stored) -> dict[str, Any]:
-    """`objects` holds each part of the estimator, with the state that the file has of it."""
+def describe(estimator: Any, objects: Sequence[Any]) -> dict[str, Any]:
+    """`objects` holds every part of the estimator, as the file has it."""
     fitted = is_fitted(estimator)
     model = getattr(estimator, "best_estimator_", estimator)
     classes = getattr(model, "classes_", None) if fitted else None
     classes = classes if isinstance(classes, np.ndarray) else None
-    threat = getattr(model, "threat_", None) if hasattr(model, "threat_score") else None
-    threshold = getattr(model, "threshold_", None) if hasattr(model, "threat_score") else None
+    # A bare classifier's `threat_` may be a guess, and a selector's `threshold_` is another thing.
+    detector = model if hasattr(model, "threat_score") else None
+    threat, threshold = getattr(detector, "threat_", None), getattr(detector, "threshold_", None)
     kept = [
         (level, f"{type(owner).__name__} holds {what}.")
-        for owner, state in objects
-        for level, what in _training_data(state)
+        for owner in objects
+        for level, what in _training_data(vars(owner))
     ]
     levels = {level for level, _ in kept}
     encoders = {
         (str(state["model"]), not isinstance(state["encoder_"].weights, LeftOutWeights)): None
-        for _, state in objects
+        for state in map(vars, objects)
         if "encoder_" in state
     }
     return {
         "libraries": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
         "estimator": type(estimator).__name__,
         "steps": {
-            str(name): step if isinstance(step, str) else type(step).__name__
+            str(name): type(step).__name__ if hasattr(step, "fit") else "passthrough"
             for name, step in getattr(model, "steps", ())
         },
         "fitted": fitted,

@@ -3,6 +3,7 @@
 import math
 from dataclasses import fields, is_dataclass
 from inspect import signature
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class Encoding:
     def __init__(self, *, frozen_weights: bool, keep_paths: bool) -> None:
         self.tensors: dict[str, NDArray[Any]] = {}
         self.for_skops: list[Any] = []
-        self.objects: list[tuple[Any, dict[str, Any]]] = []  # Each with the state that is stored.
+        self._numbers = count()
         self._frozen_weights, self._keep_paths = frozen_weights, keep_paths
         # Holding each value keeps its id from being given to another.
         self._seen: dict[int, tuple[Any, dict[str, Any]]] = {}
@@ -33,7 +34,7 @@ class Encoding:
         """Return the node for `value`. `place` tells the user where a refused value is."""
         if type(value) in _SCALARS or (type(value) is float and math.isfinite(value)):
             return value
-        if type(value) is list:
+        if type(value) in (list, range):
             return [self.encode(item, place) for item in value]
         if id(value) in self._seen:
             return self._seen[id(value)][1]
@@ -45,7 +46,8 @@ class Encoding:
             value = self._without_paths(value)
         for tag, kind in KINDS.items():
             if kind.matches(value):
-                return {tag: self.encode(list(kind.split(value)), place)}
+                node = {tag: self.encode(list(kind.split(value)), place)}
+                return {**node, "id": self._number(value)} if kind.shared else node
         if name := stable_name(type(value)):
             return self._plain_object(value, name)
         if is_trusted("classes", type(value)):
@@ -59,9 +61,7 @@ class Encoding:
         )
 
     def _plain_object(self, value: Any, name: str) -> dict[str, Any]:
-        number = len(self.objects)
-        self._remember(value, {"same": number})
-        state = self._state_of(value)
+        number, state = self._number(value), self._state_of(value)
         if is_dataclass(value):
             params = {field.name: state[field.name] for field in fields(value)}
         else:
@@ -73,7 +73,7 @@ class Encoding:
             params = {key: v for key, v in params.items() if v is not defaults[key].default}
         return {
             "class": name,
-            "number": number,
+            "id": number,
             "params": self._attributes(value, params),
             "state": self._attributes(value, rest),
         }
@@ -96,7 +96,6 @@ class Encoding:
             state = self._without_paths(state)
             if "encoder_" in state:
                 state["encoder_"] = stored_encoder(value, self._frozen_weights)
-        self.objects.append((value, state))
         return state
 
     def _attributes(self, owner: Any, values: dict[str, Any]) -> dict[str, Any]:
@@ -109,6 +108,9 @@ class Encoding:
     def _to_skops(self, value: Any, stored: Any) -> dict[str, Any]:
         self.for_skops.append(stored)
         return self._remember(value, {"skops": len(self.for_skops) - 1})
+
+    def _number(self, value: Any) -> int:
+        return self._remember(value, {"same": next(self._numbers)})["same"]
 
     def _remember(self, value: Any, node: dict[str, Any]) -> dict[str, Any]:
         self._seen[id(value)] = value, node

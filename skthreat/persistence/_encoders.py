@@ -1,5 +1,6 @@
 """BERT encoders in a file: their graph, their fingerprint, and weights that are left out."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+
+import numpy as np
 
 from ..encoders._checkpoint import Arrays, read_checkpoint
 from ..encoders._encoder import Encoder
@@ -26,6 +29,7 @@ class LeftOutWeights:
 
     model: str
     commit: str | None
+    fingerprint: str
 
 
 def stored_encoder(owner: Any, frozen_weights: bool) -> Encoder:
@@ -35,16 +39,17 @@ def stored_encoder(owner: Any, frozen_weights: bool) -> Encoder:
     if frozen_weights or was_trained:
         return encoder
     folder = locate(owner.model, owner.revision, lambda config: None)
-    if read_checkpoint(folder).fingerprint != encoder.fingerprint:
+    fingerprint = _fingerprint(encoder.weights)
+    if _fingerprint(read_checkpoint(folder).weights) != fingerprint:
         raise ModelFileError(
             f"{owner.model} is no longer the checkpoint that {type(owner).__name__} was fitted "
             "with, so its weights cannot be left out. Save with frozen_weights=True."
         )
     if Path(owner.model).expanduser().is_dir():
-        source = LeftOutWeights(folder.resolve().name, None)
+        source = LeftOutWeights(folder.resolve().name, None, fingerprint)
     else:
         # The hub's cache names a folder after its commit, which stays when a branch moves on.
-        source = LeftOutWeights(str(owner.model), folder.name)
+        source = LeftOutWeights(str(owner.model), folder.name, fingerprint)
     return replace(encoder, weights=source)  # type: ignore[arg-type]
 
 
@@ -53,10 +58,10 @@ def check_encoder(encoder: Any) -> None:
         raise ValueError("encoder_ is no encoder")
     if encoder.graph:
         _check_graph(encoder.graph.partition(b"\0")[0])
-    source = encoder.weights
-    if isinstance(source, LeftOutWeights) and source.commit is not None:  # noqa: SIM102
-        if not (_HUB_NAME.fullmatch(source.model) and _COMMIT.fullmatch(source.commit)):
-            raise ValueError("left-out weights name no model and commit on the hub")
+    source: Any = encoder.weights
+    on_hub = isinstance(source, LeftOutWeights) and source.commit is not None
+    if on_hub and not (_HUB_NAME.fullmatch(source.model) and _COMMIT.fullmatch(source.commit)):
+        raise ValueError("left-out weights name no model and commit on the hub")
 
 
 def opened_encoder(encoder: Encoder, checksum: str, folders: Folders) -> Encoder:
@@ -67,7 +72,7 @@ def opened_encoder(encoder: Encoder, checksum: str, folders: Folders) -> Encoder
     """
     weights: Any = encoder.weights
     if isinstance(weights, LeftOutWeights):
-        weights = _find_weights(weights, encoder.fingerprint, folders)
+        weights = _find_weights(weights, folders)
     return replace(encoder, weights=weights, fingerprint=f"{encoder.fingerprint}@{checksum}")
 
 
@@ -81,7 +86,16 @@ def _check_graph(structure: bytes) -> None:
             raise ValueError("an encoder's graph holds a loop, a branch or a custom operation")
 
 
-def _find_weights(source: LeftOutWeights, fingerprint: str, folders: Folders) -> Arrays:
+def _fingerprint(weights: Arrays) -> str:
+    # Not the checkpoint's own, which also covers files that one download has and another lacks.
+    digest = hashlib.sha256()
+    for name in sorted(weights):
+        digest.update(f"{name} {weights[name].shape}".encode())
+        digest.update(np.ascontiguousarray(weights[name], "<f4").data)
+    return digest.hexdigest()
+
+
+def _find_weights(source: LeftOutWeights, folders: Folders) -> Arrays:
     # A folder is read only if the caller names it. `locate` would take a name for one as well.
     places: list[tuple[Any, str | None]] = [(folder, None) for folder in folders]
     if source.commit is not None and not Path(source.model).is_dir():
@@ -93,7 +107,7 @@ def _find_weights(source: LeftOutWeights, fingerprint: str, folders: Folders) ->
         except (OSError, ValueError) as error:
             problem = f"could not be read from {str(place)!r:.200} ({type(error).__name__})"
             continue
-        if checkpoint.fingerprint == fingerprint:
+        if _fingerprint(checkpoint.weights) == source.fingerprint:
             return checkpoint.weights
         problem = f"do not match those in {str(place)!r:.200}, whose fingerprint differs"
     raise ModelFileError(

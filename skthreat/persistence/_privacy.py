@@ -16,7 +16,7 @@ _NEVER_STORED = ("_sklearn_version", "_stop_words_id", "_tree")
 def needed_state(value: Any) -> dict[str, Any]:
     """Return a copy of the attributes of `value` that a file must hold."""
     state = {k: v for k, v in (value.__getstate__() or {}).items() if k not in _NEVER_STORED}
-    if hasattr(value, "fit_resample") and not hasattr(value, "steps"):
+    if hasattr(type(value), "fit_resample") and not hasattr(value, "steps"):
         # A sampler takes no part in predicting, and its fitted parts hold training rows.
         return {name: state[name] for name in value._get_param_names()}
     if "memory" in state:

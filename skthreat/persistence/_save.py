@@ -77,8 +77,8 @@ def save(
 
             members[SKOPS] = dump_objects(encoding.for_skops)
         # The surest way to refuse now what `load` would refuse later.
-        decode(members, encoding.tensors)
+        description = describe(*decode(members, encoding.tensors))
         members[ARRAYS] = safetensors.numpy.save(encoding.tensors)
-        members = with_manifest(describe(estimator, encoding.objects), members)
+        members = with_manifest(description, members)
         check_sizes({name: len(content) for name, content in members.items()})
     write_archive(path, members)

@@ -23,6 +23,7 @@ _ROLES = {
     "LossNode": "losses",
     "FunctionNode": "functions",
     "TypeNode": "types",
+    "NdArrayNode": "types",  # A NumPy scalar.
 }
 _PLAIN = {
     "JsonNode": "builtins.str",
@@ -74,7 +75,7 @@ def _trusted_name(node: dict[str, Any], is_listed: bool) -> str:
         found = trusted(_ROLES[loader], node["__class__"])
         if found is not None and found.__module__ == node["__module__"]:
             return name
-    elif _PLAIN.get(loader) == name:
+    if _PLAIN.get(loader) == name:
         return name
     raise ModelFileError(
         f"it names {name!r:.120}, which is not on the list of what a model file may hold, or not "

@@ -17,6 +17,7 @@ _SPARSE = {
     kind.__name__: kind
     for kind in (sparse.csr_array, sparse.csr_matrix, sparse.csc_array, sparse.csc_matrix)
 }
+_NUMBERS = {np.dtype(code).name: np.dtype(code).type for code in "?bBhHiIqQlLefd"}
 _DISTRIBUTIONS = {
     name: getattr(stats, name)
     for name in ("beta", "expon", "gamma", "lognorm", "loguniform", "norm", "randint", "uniform")
@@ -24,20 +25,21 @@ _DISTRIBUTIONS = {
 
 
 class Kind(NamedTuple):
-    """`join(*split(value))` equals `value`."""
+    """`join(*split(value))` equals `value`. A `shared` value with two owners stays one."""
 
     matches: Callable[[Any], bool]
     split: Callable[[Any], Any]
     join: Callable[..., Any]
+    shared: bool = False
 
 
-def is_tensor(value: object) -> bool:
+def is_tensor(value: Any) -> bool:
     """Whether safetensors can hold `value` as it is."""
-    return _is_array(value, "biuf") and value.dtype.itemsize <= 8  # type: ignore[attr-defined]
+    return _is_array(value, "biuf") and value.dtype.itemsize <= 8
 
 
-def _is_array(value: object, kinds: str) -> bool:
-    return type(value) in (np.ndarray, np.memmap) and value.dtype.kind in kinds  # type: ignore[attr-defined]
+def _is_array(value: Any, kinds: str) -> bool:
+    return type(value) in (np.ndarray, np.memmap) and value.dtype.kind in kinds
 
 
 def _exactly(*kinds: type) -> Callable[[Any], bool]:
@@ -57,10 +59,6 @@ def _sorted(values: Any) -> list[Any]:
     return sorted(values, key=repr)
 
 
-def _span(kind: type) -> Kind:
-    return Kind(_exactly(kind), lambda value: [value.start, value.stop, value.step], kind)
-
-
 def _join_objects(shape: list[int], items: list[Any]) -> NDArray[np.object_]:
     return np.fromiter(items, dtype=object, count=len(items)).reshape(shape)
 
@@ -78,8 +76,8 @@ def _split_sparse(matrix: Any) -> list[Any]:
     return [type(matrix).__name__, matrix.shape, matrix.data, matrix.indices, matrix.indptr]
 
 
-def _join_sparse(kind: str, shape: tuple[int, ...], *arrays: NDArray[Any]) -> Any:
-    matrix = _SPARSE[kind](arrays, shape=shape)
+def _join_sparse(kind: str, shape: tuple[int, ...], data: Any, indices: Any, starts: Any) -> Any:
+    matrix = _SPARSE[kind]((data, indices, starts), shape=shape)
     # Compiled code follows the indices without looking.
     matrix.check_format(full_check=True)
     return matrix
@@ -94,9 +92,8 @@ def _join_random_state(state: tuple[Any, ...]) -> np.random.RandomState:
 
 
 def _is_distribution(value: Any) -> bool:
-    return isinstance(value, stats.distributions.rv_frozen) and type(value.dist) is type(
-        _DISTRIBUTIONS.get(value.dist.name)
-    )
+    families = [type(family) for family in _DISTRIBUTIONS.values()]
+    return isinstance(value, stats.distributions.rv_frozen) and type(value.dist) in families
 
 
 # Files hold the keys and the order of each kind's parts: add to them, but change none.
@@ -108,16 +105,15 @@ KINDS = {
     "dict": _mapping(dict, lambda *pairs: dict(pairs)),
     "ordered_dict": _mapping(OrderedDict, lambda *pairs: OrderedDict(pairs)),
     "bunch": _mapping(Bunch, lambda *pairs: Bunch(**dict(pairs))),
-    "range": _span(range),
-    "slice": _span(slice),
+    "slice": Kind(_exactly(slice), lambda value: [value.start, value.stop, value.step], slice),
     "path": Kind(lambda value: isinstance(value, PurePath), lambda path: [path.as_posix()], Path),
     "bytes": Kind(
         _exactly(bytes), lambda value: [np.frombuffer(value, np.uint8)], np.ndarray.tobytes
     ),
     "number": Kind(
-        lambda value: isinstance(value, np.generic) and is_tensor(np.asarray(value)),
+        lambda value: isinstance(value, np.generic) and value.dtype.name in _NUMBERS,
         lambda value: [value.dtype.name, value.item()],
-        lambda dtype, item: np.dtype(dtype).type(item) if np.dtype(dtype).kind in "biuf" else None,
+        lambda dtype, item: _NUMBERS[dtype](item),
     ),
     "scalar": Kind(
         lambda value: isinstance(value, np.generic) and value.dtype.kind in "USMm",
@@ -145,15 +141,19 @@ KINDS = {
     "index": Kind(
         lambda value: isinstance(value, pd.Index),
         lambda index: [index.to_numpy()],
-        lambda values: pd.Index(np.ndarray.view(values)),
+        lambda values: pd.Index(values),
     ),
     "series": Kind(
         _exactly(pd.Series),
-        lambda series: [series.to_numpy(), series.index],
-        lambda values, index: pd.Series(np.ndarray.view(values), pd.Index.view(index)),
+        lambda value: [value.to_numpy(), value.index],
+        lambda values, index: pd.Series(values, index),
     ),
+    # Steps that share one generator draw other numbers than steps with a copy each.
     "random_state": Kind(
-        _exactly(np.random.RandomState), lambda value: [value.get_state()], _join_random_state
+        _exactly(np.random.RandomState),
+        lambda value: [value.get_state()],
+        _join_random_state,
+        shared=True,
     ),
     "distribution": Kind(
         _is_distribution,
