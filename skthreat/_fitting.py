@@ -64,6 +64,9 @@ def _fit_step(
 
 
 def _taken(estimator: Any, offered: dict[str, Any]) -> dict[str, Any]:
+    # scikit-learn's boosting takes X_val, but refuses it unless it is stopping early.
+    if getattr(estimator, "early_stopping", True) is not True:
+        return {}
     return {name: value for name, value in offered.items() if has_fit_parameter(estimator, name)}
 
 

@@ -22,3 +22,19 @@ def data_folder():
 def tiny_model(tmp_path_factory):
     """The folder of a two-layer BERT with random weights."""
     return str(write_checkpoint(tmp_path_factory.mktemp("tiny_model")))
+
+
+@pytest.fixture
+def encoded(monkeypatch, tmp_path):
+    """Every text that reaches a BERT encoder, starting from an empty vector cache."""
+    from skthreat.encoders._encoder import Encoder
+
+    texts, run = [], Encoder._run
+
+    def record(self, batch, *args):
+        texts.extend(batch)
+        return run(self, batch, *args)
+
+    monkeypatch.setattr(Encoder, "_run", record)
+    monkeypatch.setattr("skthreat.encoders._bert_embedder.cache_folder", lambda _: tmp_path)
+    return texts

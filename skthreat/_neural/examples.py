@@ -52,7 +52,8 @@ def prepare_examples(
     )
     X, codes, row_weights = (array[row_weights > 0] for array in (X, codes, row_weights))
     if X_val is None:
-        fraction = estimator.validation_fraction if estimator.patience else 0
+        can_stop_early = estimator.patience and estimator.epochs > 1
+        fraction = estimator.validation_fraction if can_stop_early else 0
         train, held = hold_out(codes, fraction, rng)
     else:
         train, held = np.arange(len(X)), len(X) + np.arange(len(X_val))

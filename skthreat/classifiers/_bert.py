@@ -8,19 +8,23 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
+from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context, clone
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from .._holdout import count_rows
 from .._neural.examples import TRAINING_CONSTRAINTS, prepare_table
 from .._neural.neighbours import index_table
 from .._neural.seeding import own_generator
 from .._threat import threat_mask
-from .._validation import TextInputMixin, Texts, check_neighbour_table
+from .._validation import TextInputMixin, Texts, check_labels, check_neighbour_table
 from ..encoders._bert_embedder import ENCODER_CONSTRAINTS
 from ..encoders._checkpoint import read_checkpoint
 from ..encoders._encoder import DEFAULT_MODEL, Encoder, chunks_with_progress
 from ._windows import most_threatening, threat_or_rare, windows_of
+
+_STEPS = 200
+_NARROW_WIDTH, _NARROW_RATE = 384, 2e-4
 
 
 class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
@@ -37,18 +41,17 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
     revision : str, default=None
         A branch, tag or commit on the hub.
     epochs : int or "auto", default="auto"
-        Passes over the training posts. "auto" is 2, or as many more, up to 10, as a small set
-        needs for 250 steps.
+        Passes over the training posts. "auto" is as many as make about 200 steps, from 1 to 10.
     batch_size : int, default=32
         Posts in a batch, on average.
     learning_rate : float or "auto", default="auto"
         Adam's largest step; it warms up over a tenth of training and then falls to zero. "auto"
-        is lower for a wider encoder.
+        is 2e-4 for an encoder 384 wide, and 5e-5 for one of base size.
     n_layers : int or None, default=None
         Keep only this many of the lowest layers, to train and predict faster. None keeps all.
     frozen_layers : int, default=0
         How many of the lowest layers keep their weights. The embeddings always do.
-    dropout : float, default=0.1
+    dropout : float, default=0.0
         The share of the encoder's states hidden in training.
     max_length : int, default=128
         Tokens in a window. A longer post is judged by its most threatening window; training reads
@@ -58,7 +61,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
     patience : int or None, default=2
         Stop after this many epochs without a lower held-out loss, and keep the best epoch.
     validation_fraction : float, default=0.1
-        The share held out for that, unless `fit` is given `X_val`.
+        The share held out for that, unless `fit` is given `X_val` or there is only one epoch.
     class_weight : "balanced", "sqrt", dict or None, default="sqrt"
         "sqrt" is the square root of the balanced weights.
     random_state : int, RandomState or None, default=None
@@ -103,7 +106,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         learning_rate: float | str = "auto",
         n_layers: int | None = None,
         frozen_layers: int = 0,
-        dropout: float = 0.1,
+        dropout: float = 0.0,
         max_length: int = 128,
         precision: str = "auto",
         patience: int | None = 2,
@@ -178,15 +181,17 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         or True for such labels, and else to every class but the commonest.
         """
         rng = own_generator(self.random_state)
-        examples = prepare_table(self, X, y, sample_weight, X_val, y_val, rng)
-        threat = threat_or_rare(pos_label, examples.classes, examples.codes)
+        check_labels(y, count_rows(X))  # Before a download that may be long.
         checkpoint = read_checkpoint(self.model, self.revision).lowest(self.n_layers)
+        settings = self._resolve_auto(count_rows(X), checkpoint.config["width"])
+        examples = prepare_table(settings, X, y, sample_weight, X_val, y_val, rng)
+        threat = threat_or_rare(pos_label, examples.classes, examples.codes)
         start = Encoder.from_checkpoint(checkpoint, "mean")
 
         from ._fine_tuning import fine_tune
 
         self.encoder_, self.head_, self.known_, self.history_ = fine_tune(
-            self, start, examples, rng
+            settings, start, examples, rng
         )
         self.classes_, self.threat_ = examples.classes, threat
         self.head_activation_, self.multi_label_ = None, False
@@ -207,6 +212,14 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         if self.multi_label_:
             return (probabilities >= 0.5).astype(int)
         return self.classes_[probabilities.argmax(axis=1)]
+
+    def _resolve_auto(self, n_rows: int, width: int) -> Self:
+        resolved = clone(self)
+        if self.epochs == "auto":
+            resolved.epochs = int(np.clip(round(_STEPS * self.batch_size / n_rows), 1, 10))
+        if self.learning_rate == "auto":
+            resolved.learning_rate = _NARROW_RATE * min(_NARROW_WIDTH / width, 1) ** 2
+        return resolved
 
     def _logits(self, table: Texts) -> NDArray[np.float64]:
         texts, posts, neighbours = index_table(table)

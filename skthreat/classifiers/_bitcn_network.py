@@ -33,6 +33,9 @@ class CausalStack(keras.Layer):
     def call(self, steps: Any, training: bool = False) -> Any:
         for convolution, normalisation, dropout in self.parts:
             change = dropout(ops.relu(normalisation(convolution(steps))), training=training)
+            if self.residual and steps.shape[2] not in (1, change.shape[2]):
+                # The input's channels are repeated to fill the filters.
+                steps = ops.take(steps, np.arange(change.shape[2]) % steps.shape[2], axis=2)
             steps = steps + change if self.residual else change
         return steps
 

@@ -151,9 +151,10 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
 
         alone, margins = self._first_look(views[0] if len(blended) else log_odds(self.fast_, X))
         if self.budget is not None:
-            self.band_ = _band_for(margins, int(self.budget * len(margins)))
+            self.band_ = float(np.sort(np.append(margins, np.inf))[int(self.budget * len(margins))])
+            self.band_ *= self.budget > 0
         elif len(blended):
-            self.band_ = _band_for(margins, self._n_needed(alone, margins, blended, held_weights))
+            self.band_ = self._narrowest_band(alone, margins, blended, held_weights)
         else:
             self.band_ = _FIXED_BAND
         self.share_sent_ = float((margins < self.band_).mean())
@@ -191,25 +192,20 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
         ranked = np.log(np.maximum(np.sort(tilted, axis=1), 1e-300))
         return tilted, ranked[:, -1] - ranked[:, -2]
 
-    def _n_needed(self, alone: Matrix, margins: Matrix, blended: Matrix, weights: Matrix) -> int:
-        """Return the fewest posts to send on. The blend is the truth here: labels are noisier."""
-        ranks = np.argsort(np.argsort(margins, kind="stable"))
+    def _narrowest_band(
+        self, alone: Matrix, margins: Matrix, blended: Matrix, weights: Matrix
+    ) -> float:
+        """The blend stands in for the truth here, since the labels themselves are noisier."""
         first, second = alone.argmax(axis=1), (blended * self.tilt_).argmax(axis=1)
 
-        def expected(n_sent: int) -> float:
-            return expected_f1(np.where(ranks < n_sent, second, first), blended, weights)[0].mean()
+        def expected(band: float) -> float:
+            return expected_f1(np.where(margins < band, second, first), blended, weights)[0].mean()
 
-        wanted = expected(len(ranks)) - self.max_loss
-        counts = np.linspace(0, len(ranks), 201).astype(int)
-        return next(int(count) for count in counts if expected(count) >= wanted)
+        wanted = expected(np.inf) - self.max_loss
+        bands = [0.0, *np.quantile(margins, np.linspace(0, 1, 201)), np.inf]
+        return next(float(band) for band in bands if expected(band) >= wanted)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = deepcopy(get_tags(self.fast).input_tags)
         return tags
-
-
-def _band_for(margins: Matrix, n_sent: int) -> float:
-    if not n_sent:
-        return 0.0
-    return float(np.sort(margins)[n_sent]) if n_sent < len(margins) else np.inf

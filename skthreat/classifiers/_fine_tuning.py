@@ -1,7 +1,6 @@
 """Trains a copy of an encoder on labelled posts."""
 
 import hashlib
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -18,10 +17,6 @@ from ..encoders._runtime import resolve_precision
 from ..encoders._word_vectors import renumber
 from ._bert_network import FineTuning
 from ._known_vectors import KnownVectors
-
-_MIN_STEPS = 250
-# The rate that suits an encoder 384 wide.
-_NARROW_RATE = 1.5e-4
 
 
 def fine_tune(
@@ -67,17 +62,7 @@ def fine_tune(
 
     encode_pool()
     feed = MappedFeed(PackedFeed.of_posts(sequences, settings.batch_size, length), with_neighbours)
-    schedule = _resolve_auto(settings, len(examples.train), config["width"])
-    history = train(network, feed, examples, schedule, rng, after_epoch=encode_pool, decay=True)
+    history = train(network, feed, examples, settings, rng, after_epoch=encode_pool, decay=True)
     encode_pool()
     known = KnownVectors.of(texts[pool], vectors[pool]) if context_width else None
     return current(), network.head_weights(), known, history
-
-
-def _resolve_auto(settings: Any, n_rows: int, width: int) -> Any:
-    resolved = copy(settings)
-    if settings.epochs == "auto":
-        resolved.epochs = int(np.clip(round(_MIN_STEPS * settings.batch_size / n_rows), 2, 10))
-    if settings.learning_rate == "auto":
-        resolved.learning_rate = _NARROW_RATE * min(384 / width, 1) ** 2
-    return resolved

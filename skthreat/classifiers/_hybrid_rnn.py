@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._neural.batching import Tokens, both_ends, split_into_windows
 from .._neural.examples import TRAINING_CONSTRAINTS, prepare_table
-from .._neural.feeds import ArrayFeed, MappedFeed, PaddedFeed
-from .._neural.neighbours import index_table, max_over_neighbours, neighbour_rows
+from .._neural.feeds import ArrayFeed, PaddedFeed
+from .._neural.neighbours import index_table
 from .._neural.scikeras_base import NetworkClassifier
 from .._neural.seeding import own_generator
 from .._neural.training import predict, train
@@ -22,6 +22,7 @@ from ..encoders._encoder import DEFAULT_MODEL
 from ..encoders._word_vectors import WordVectors, renumber
 from ._hybrid_rnn_network import HybridRNN
 from ._known_vectors import KnownVectors
+from ._neighbour_feed import NeighbourFeed
 from ._windows import most_threatening, threat_or_rare, windows_of
 
 _KINDS = ("rnn", "lstm", "gru", "bilstm")
@@ -34,8 +35,9 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
     Each encoder gives a vector for the post and an element-wise max over its neighbours' vectors;
     dense layers of 128, 64 and 32 units classify them all. Plain texts mean no neighbours.
 
-    Each distinct neighbour is encoded once an epoch, with no gradient through it. The last vectors
-    are kept, under hashes of their texts, so that prediction encodes only the post itself.
+    Each distinct neighbour is encoded once an epoch, and a few in each batch afresh, so that
+    gradients reach the encoders through them too. The last vectors are kept, under hashes of their
+    texts, so that prediction encodes only the post itself.
 
     Parameters
     ----------
@@ -53,7 +55,7 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
         The share of each recurrent layer's inputs, and of the dense layers', hidden in training.
     epochs : int, default=20
         The most passes over the training posts.
-    batch_size : int, default=32
+    batch_size : int, default=64
         Posts in a batch.
     learning_rate : float, default=0.002
         Adam's step. Gradients are clipped to a norm of 1.
@@ -101,7 +103,7 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
         max_length: int = 128,
         dropout: float = 0.25,
         epochs: int = 20,
-        batch_size: int = 32,
+        batch_size: int = 64,
         learning_rate: float = 0.002,
         patience: int | None = 2,
         validation_fraction: float = 0.1,
@@ -151,29 +153,19 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
 
         network = HybridRNN(self, len(used), len(self.classes_), rng)
         network.encoder.words.set_weights([words.table[used]])
-        pool, pool_feed = neighbour_rows(neighbours), PaddedFeed(sequences, self.batch_size)
-        vectors = np.zeros((len(texts), network.encoder.n_outputs), dtype=np.float32)
-
-        def encode_pool() -> None:
-            vectors[pool] = predict(network.encoder, pool_feed, pool)
-
-        feed = MappedFeed(
-            PaddedFeed([sequences[post] for post in posts], self.batch_size),
-            lambda ids, rows: (ids, max_over_neighbours(vectors, neighbours[rows])),
-        )
-        encode_pool()
+        feed = NeighbourFeed(sequences, posts, neighbours, self.batch_size, network.encoder, rng)
         self.history_ = train(
             network,
             feed,
             examples,
             self,
             rng,
-            after_epoch=encode_pool,
+            after_epoch=feed.refresh,
             average=True,
             global_clipnorm=1.0,
         )
-        encode_pool()
-        self.known_ = KnownVectors.of(texts[pool], vectors[pool])
+        feed.refresh()
+        self.known_ = KnownVectors.of(texts[feed.pool], feed.vectors[feed.pool])
 
         self._keep(network)
         words.table[used] = self.weights_[0]

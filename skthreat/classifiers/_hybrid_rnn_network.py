@@ -94,7 +94,11 @@ class Head(keras.Model):
 
 
 class HybridRNN(keras.Model):
-    """Takes the posts' token ids, and the max over their neighbours' vectors from `encoder`."""
+    """Takes token ids, the max over each post's neighbours, and each post's live neighbour.
+
+    The ids are the posts', then those of a few neighbours that are encoded afresh, so that they
+    get a gradient. A post's live neighbour is its row among the ids, or -1.
+    """
 
     def __init__(
         self, settings: Any, n_words: int, n_classes: int, rng: np.random.RandomState
@@ -103,9 +107,13 @@ class HybridRNN(keras.Model):
         self.n_outputs = n_classes
         self.encoder = PostEncoder(settings, n_words, rng)
         self.head = Head(n_classes, settings.dropout, rng)
-        self((keras.Input((None,), dtype="int32"), keras.Input((self.encoder.n_outputs,))))
+        ids, live = keras.Input((None,), dtype="int32"), keras.Input((), dtype="int32")
+        self((ids, keras.Input((self.encoder.n_outputs,)), live))
 
-    def call(self, inputs: tuple[Any, Any], training: bool = False) -> Any:
-        ids, neighbours = inputs
-        vectors = ops.concatenate([self.encoder(ids, training=training), neighbours], axis=1)
-        return self.head(vectors, training=training)
+    def call(self, inputs: tuple[Any, Any, Any], training: bool = False) -> Any:
+        ids, context, live = inputs
+        vectors = self.encoder(ids, training=training)
+        with_live = ops.maximum(context, ops.take(vectors, ops.maximum(live, 0), axis=0))
+        context = ops.where(ops.expand_dims(live >= 0, 1), with_live, context)
+        posts = vectors[: ops.shape(context)[0]]
+        return self.head(ops.concatenate([posts, context], axis=1), training=training)

@@ -41,8 +41,9 @@ class Tokens:
         is_token = kinds[edges[:-1]] != _SPACE
         starts, ends = edges[:-1][is_token], edges[1:][is_token]
 
-        # A polynomial hash of any span is the difference of two running sums.
-        sums = np.cumsum(characters * _powers(_BASE, len(characters)))
+        # A polynomial hash of any span is the difference of two running sums. Adding 1
+        # keeps the NUL character from counting as nothing.
+        sums = np.cumsum((characters + 1) * _powers(_BASE, len(characters)))
         shifts = _powers(_INVERSE, len(characters))[starts]
         words, hashes = pd.factorize((sums[ends - 1] - sums[starts - 1]) * shifts * _PAIR)
         example = np.empty(len(hashes), dtype=np.intp)
@@ -60,7 +61,9 @@ class Tokens:
         letters = self.characters[self.starts[words] + within - 1].astype(np.uint64)
         letters[(within == 0) | (left == 1)] = ord(" ")
         # A single character is a word only in scripts without spaces, which are not ASCII.
-        owners, found, running = [words[letters > 127]], [letters[letters > 127]], letters
+        alone = letters > 127
+        letters += 1
+        owners, found, running = [words[alone]], [letters[alone]], letters
         for size in range(2, _LONGEST_NGRAM + 1):
             running = running[:-1] * _BASE + letters[size - 1 :]
             whole = np.flatnonzero(left >= size)

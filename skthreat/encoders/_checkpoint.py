@@ -12,6 +12,7 @@ from typing import Any
 import ml_dtypes  # noqa: F401  (teaches NumPy the bfloat16 in which some checkpoints are saved)
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from .._cache_folder import cached_bytes
@@ -73,11 +74,7 @@ def _read_folder(folder: Path, stamp: object) -> Checkpoint:
     published = json.loads((folder / "config.json").read_bytes())
     config = _network_config(published)
     shards = sorted(folder.glob("model*.safetensors"))
-    tensors = {
-        _plain_name(name): tensor.astype(np.float32, copy=False)
-        for shard in shards
-        for name, tensor in load_file(shard).items()
-    }
+    tensors = {name: tensor for shard in shards for name, tensor in _read_tensors(shard).items()}
     try:
         weights = _encoder_weights(tensors, published, config)
         head = _head(tensors, published)
@@ -116,6 +113,14 @@ def _network_config(published: dict[str, Any]) -> dict[str, Any]:
         "epsilon": published.get("layer_norm_eps", 1e-12),
         "activation": activation,
     }
+
+
+def _read_tensors(path: Path) -> Arrays:
+    try:
+        stored = load_file(path)
+    except SafetensorError as error:
+        raise ValueError(f"{path} is damaged ({error}). Fetch it again.") from None
+    return {_plain_name(name): stored[name].astype(np.float32, copy=False) for name in stored}
 
 
 def _plain_name(name: str) -> str:

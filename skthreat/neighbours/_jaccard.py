@@ -48,7 +48,7 @@ class JaccardIndex:
         """
         indices = np.full((len(texts), k), NO_NEIGHBOUR, dtype=np.intp)
         similarities = np.zeros((len(texts), k))
-        if not k or not len(texts) or not self._vocabulary:
+        if 0 in (k, n_candidates, len(texts)) or not self._vocabulary:
             return indices, similarities
         queries, sizes = incidence(word_sets(texts), self._vocabulary)
         if n_candidates is None or n_candidates >= len(self._sizes):

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.neighbors import KNeighborsClassifier
+
+from skthreat import BTGSelector
+from skthreat.feature_selection._fitness import KnnFitness
+
+
+def planted(seed, n_rows=800, n_features=60, n_planted=5):
+    """Only the first features tell the class, and only together."""
+    X = np.random.RandomState(seed).normal(size=(n_rows, n_features)).astype(np.float32)
+    return X, (X[:, :n_planted].sum(axis=1) > 0).astype(int)
+
+
+def make_fitness(X, y, seed, max_samples=1500):
+    rng = np.random.RandomState(seed)
+    return KnnFitness(X, y, n_neighbors=3, beta=0.99, max_samples=max_samples, rng=rng)
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 999), st.integers(2, 4), st.sampled_from([0.05, 0.5]))
+def test_fitness_equals_scikit_learns_nearest_neighbours(seed, n_classes, spread):
+    rng = np.random.RandomState(seed)
+    X = (rng.normal(size=(120, 30)) + 1000).astype(np.float32)
+    y = np.minimum(rng.randint(5, size=120), n_classes - 1)
+    masks = (rng.rand(30) < 0.6) ^ (rng.rand(6, 30) < spread)
+    fitness = make_fitness(X, y, seed)
+    voters, held = fitness.voters, fitness.held
+    assert sorted([*voters, *held]) == list(range(120))
+    for mask, value in zip(masks, fitness(masks), strict=True):
+        chosen = X[:, mask].astype(float)
+        predicted = KNeighborsClassifier(3).fit(chosen[voters], y[voters]).predict(chosen[held])
+        error = 1 - balanced_accuracy_score(y[held], predicted)
+        assert value == pytest.approx(0.99 * error + 0.01 * mask.mean())
+
+
+def test_the_cap_bounds_both_sides_and_keeps_a_rare_class():
+    y = np.r_[np.zeros(4997, dtype=int), 1, 1, 1]
+    fitness = make_fitness(np.zeros((5000, 2), dtype=np.float32), y, 0, max_samples=100)
+    assert np.bincount(y[fitness.voters]).tolist() == [100, 1]
+    assert np.bincount(y[fitness.held]).tolist() == [100, 1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_rule_finds_planted_features_and_beats_chance_and_the_published_rule(seed):
+    X, y = planted(seed)
+    selector = BTGSelector(random_state=seed).fit(X, y)
+    assert selector.n_evaluations_ == 1310
+    assert selector.support_[:5].all()
+    assert selector.support_[5:].mean() < 0.5
+    assert len(selector.history_) == 100
+    assert (np.diff(selector.history_) <= 0).all()
+    at_random = make_fitness(X, y, seed)(np.random.RandomState(seed).rand(1310, 60) < 0.5)
+    published = BTGSelector(transfer="sigmoid", random_state=seed).fit(X, y)
+    assert selector.history_[-1] < min(at_random.min(), published.history_[-1])
+
+
+def test_the_published_rule_sets_each_bit_at_least_half_the_time():
+    trees = np.zeros((8, 20000), dtype=bool)
+    grown = BTGSelector(transfer="sigmoid")._grow(trees, np.random.RandomState(0))
+    assert grown.mean() == pytest.approx(0.5, abs=0.01)
+
+
+def test_the_mask_is_never_empty():
+    X, y = planted(0, n_rows=50, n_features=3)
+    assert BTGSelector(beta=0, random_state=0).fit(X, y).support_.sum() == 1
+
+
+def test_groups_larger_than_the_forest_are_refused():
+    with pytest.raises(ValueError, match="only n_trees=5"):
+        BTGSelector(n_trees=5).fit(*planted(0))
