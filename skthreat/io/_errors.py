@@ -8,6 +8,10 @@ class ReadError(ValueError):
     """A file cannot be read as posts. The message names the cause and the cure."""
 
 
+class EmptyFileError(ReadError):
+    """A file holds nothing, which is a mistake unless it is one partition of many."""
+
+
 class ReadWarning(UserWarning):
     """A file was read, but something in it was left out or looks damaged."""
 

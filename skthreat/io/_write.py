@@ -1,5 +1,6 @@
 """Writing rows with their results, a chunk at a time."""
 
+import io
 import os
 import sys
 import tempfile
@@ -16,6 +17,7 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from .._atomic import atomic_write
+from .._terminal import printable
 from ._arrow import CommonSchema, conform, to_table
 from ._cells import JSON_ENCODER
 from ._columns import column_values
@@ -64,7 +66,7 @@ def write_rows(path: str | os.PathLike[str] | None = None) -> Iterator[RowWriter
     ----------
     path : str, path or None, default=None
         A file that ends in .csv, .jsonl, .ndjson or .parquet. None or "-" writes CSV to
-        standard output, each chunk at once.
+        standard output, each chunk at once; on a terminal, with control characters spelled out.
 
     Yields
     ------
@@ -128,10 +130,10 @@ class _StandardOutput:
 
     def write(self, rows: pd.DataFrame) -> None:
         table = to_table(rows)
-        sys.stdout.flush()
+        lines = io.BytesIO()
         if not self._names:
             self._names = table.column_names
-            write_header(self._names, sys.stdout.buffer)
+            write_header(self._names, lines)
         if late := sorted(set(table.column_names) - {*self._names, *self._left_out}):
             self._left_out.update(late)
             warnings.warn(
@@ -142,8 +144,16 @@ class _StandardOutput:
             )
         types = dict(zip(table.column_names, table.schema.types, strict=True))
         schema = pa.schema({name: types.get(name, pa.string()) for name in self._names})
-        write_csv_rows(conform(table, schema), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        write_csv_rows(conform(table, schema), lines)
+        _print(lines.getvalue())
+
+
+def _print(lines: bytes) -> None:
+    if sys.stdout.isatty():
+        lines = printable(lines.decode()).encode()
+    sys.stdout.flush()
+    sys.stdout.buffer.write(lines)
+    sys.stdout.buffer.flush()
 
 
 def _write_json_lines(rows: pd.DataFrame, file: IO[bytes]) -> None:

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from xopen import xopen
 
-from .._errors import listed
+from .._errors import EmptyFileError, listed
 from .._limits import MAX_DOCUMENT_SIZE, MAX_LINE_LENGTH
 from .._source import Source
 from ._batches import Batch
@@ -57,13 +57,23 @@ def read_batches(path: str, source: Source, size: int) -> Iterator[Batch]:
             ) from None
 
 
+def has_table_ending(path: Path) -> bool:
+    """Tell whether a file's name says its format."""
+    return _inner_ending(path) in _ENDINGS
+
+
+def _inner_ending(path: Path) -> str:
+    ending = path.suffix.lower()
+    return Path(path.stem).suffix.lower() if ending in _COMPRESSED else ending
+
+
 def _text_batches(
     lines: Iterator[str], form: str | None, source: Source, size: int
 ) -> Iterator[Batch]:
     head = take_head(lines)
     while all(map(str.isspace, head)):
         if not (more := take_head(lines)):
-            raise source.error("is empty.")
+            raise EmptyFileError(f"{source.name} is empty.")
         head = more
     if form is None and sum("\0" in line for line in head) * 2 > len(head):
         raise source.error("is not text. Export the posts as CSV, JSON Lines, Parquet or Excel.")
@@ -76,8 +86,7 @@ def _text_batches(
 
 def _unpacked(raw: IO[bytes], path: Path, source: Source, stack: ExitStack) -> tuple[Any, str]:
     """Return the content, as a stream that can peek, and the ending that says its format."""
-    ending = path.suffix.lower()
-    if ending == ".zip":
+    if path.suffix.lower() == ".zip":
         archive = stack.enter_context(zipfile.ZipFile(raw))
         names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
         names = [name for name in names if not name.endswith("/")]
@@ -87,10 +96,8 @@ def _unpacked(raw: IO[bytes], path: Path, source: Source, stack: ExitStack) -> t
                 "Unpack it and name the file with the posts."
             )
         return stack.enter_context(archive.open(names[0])), Path(names[0]).suffix.lower()
-    if ending in _COMPRESSED:
-        ending = Path(path.stem).suffix.lower()
     # No threads, or xopen starts outside programs. It allows the long window of Reddit's dumps.
-    return xopen(raw, "rb", threads=0), ending
+    return xopen(raw, "rb", threads=0), _inner_ending(path)
 
 
 def _spooled(file: IO[bytes], source: Source, stack: ExitStack) -> IO[bytes]:

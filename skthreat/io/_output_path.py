@@ -1,0 +1,51 @@
+"""Checking an output's path before the long work of filling it."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from ._errors import flag
+
+
+def check_output(
+    path: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+    inputs: Iterable[str | os.PathLike[str]] = (),
+) -> None:
+    """Make sure that a file can be written, and that writing it loses nothing unasked.
+
+    Parameters
+    ----------
+    path : str or path
+        The file to be written.
+    overwrite : bool, default=False
+        Whether an existing file may be replaced.
+    inputs : iterable of str or path, default=()
+        Files that may not be replaced even then.
+
+    Raises
+    ------
+    OSError
+        With a message that names the cause and the cure.
+    """
+    target = Path(path)
+    if target.exists():
+        if not target.is_file():
+            raise FileExistsError(f"{path} is a folder or a device. Name a file to write.")
+        if any(Path(name).exists() and target.samefile(name) for name in inputs):
+            raise FileExistsError(f"{path} is also an input. Write to another file.")
+        if not overwrite:
+            raise FileExistsError(
+                f"{path} exists. Choose another name, or replace it with {flag('overwrite')}."
+            )
+    folder = target.resolve().parent
+    if not folder.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: there is no folder {folder}. Make it first.")
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise PermissionError(
+            f"Cannot write {path}: {error.strerror}. Choose another folder."
+        ) from None
