@@ -1,0 +1,140 @@
+"""Scoring files of any length into one output."""
+
+import os
+import sys
+import warnings
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import ExitStack, closing
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._neural.progress import progress_bar
+from ..io import Part, ReadWarning, check_output, list_parts, write_rows
+from ..io._chunks import CHUNK_SIZE
+from ..io._errors import flag
+from ._batches import Batch, batches_of
+from ._scorer import PostScorer, Results
+
+# An encoder's batch holds posts of one length, and a cascade sends it only a share of the posts.
+BATCH_SIZE = 32_768
+
+PathName = str | os.PathLike[str]
+
+
+class Tally(NamedTuple):
+    """What a run scored.
+
+    Attributes
+    ----------
+    n_posts : int
+        The rows written.
+    n_flagged : int
+        Those predicted as a threat.
+    """
+
+    n_posts: int
+    n_flagged: int
+
+
+def score_files(
+    model: Any,
+    inputs: PathName | Sequence[PathName],
+    output: PathName | None = None,
+    *,
+    overwrite: bool = False,
+    batch_size: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Tally:
+    """Write every row of the inputs, in order and in constant memory, with the model's results.
+
+    Parameters
+    ----------
+    model : PostScorer or estimator
+        A `PostScorer`, or anything that one takes.
+    inputs : str, path or a list of them
+        Files, folders of partitions, or "-" for standard input.
+    output : str, path or None, default=None
+        As for `write_rows`: a file, which appears only when complete, or standard output.
+    overwrite : bool, default=False
+        Whether an existing output may be replaced. An input never is.
+    batch_size : int or None, default=None
+        About how many posts the model, or a worker, gets at once. None is 32,768.
+    scheduler : str or None, default=None
+        The address of a Dask scheduler whose workers do the scoring. This process still reads and
+        writes, so they need no access to the files.
+    **options
+        As for `read_posts`.
+
+    Returns
+    -------
+    Tally
+
+    Examples
+    --------
+    >>> from skthreat import make_detector
+    >>> from skthreat.datasets import load_sample
+    >>> posts, folder = load_sample(), getfixture("tmp_path")
+    >>> detector = make_detector("fast", pos_label="threat").fit(posts["text"], posts["label"])
+    >>> _ = (folder / "new.txt").write_text("Attackers exploit a flaw\\nLunch in the park\\n")
+    >>> score_files(detector, folder / "new.txt", folder / "scored.csv")
+    Tally(n_posts=2, n_flagged=1)
+    """
+    scorer = model if isinstance(model, PostScorer) else PostScorer(model)
+    size = BATCH_SIZE if batch_size is None else batch_size
+    if size < 1:
+        raise ValueError(f"{flag('batch_size')} must be at least 1, not {size}.")
+    names = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    listings = [list_parts(name) for name in names]
+    parts = [part for listing in listings for part in listing]
+    to_file = output not in (None, "-")
+    if output is not None and to_file:
+        check_output(output, overwrite=overwrite, inputs=[part.path for part in parts])
+    columns = _columns_of([first for first, *_ in listings], options) if len(names) > 1 else []
+    chunk_size = min(size, CHUNK_SIZE)
+    chunks = (chunk for part in parts for chunk in part.chunks(chunk_size=chunk_size, **options))
+
+    n_posts = n_flagged = 0
+    with ExitStack() as stack:
+        writer = stack.enter_context(write_rows(output))
+        scored = stack.enter_context(closing(_scored(scorer, batches_of(chunks, size), scheduler)))
+        bar = stack.enter_context(progress_bar("Scoring", 0, " posts"))
+        for batch, results in scored:
+            if columns:
+                # Standard output's header is fixed by the first table that it gets.
+                batch.tables.insert(0, pd.DataFrame(columns=columns, dtype=object))
+                columns = []
+            for rows, share in batch.split(results):
+                writer.write(rows, share)
+            n_posts += len(batch.texts)
+            n_flagged += int(np.isin(results["prediction"], scorer.threats).sum())
+            if to_file or not sys.stdout.isatty():  # A bar would be drawn among the rows.
+                bar.update(len(batch.texts))
+    return Tally(n_posts, n_flagged)
+
+
+def _scored(
+    scorer: PostScorer, batches: Iterable[Batch], scheduler: str | None
+) -> Generator[tuple[Batch, Results], None, None]:
+    if scheduler is None:
+        yield from ((batch, scorer(batch.texts)) for batch in batches)
+    else:
+        from ._cluster import score_on_cluster
+
+        yield from score_on_cluster(scorer, batches, scheduler)
+
+
+def _columns_of(parts: list[Part], options: dict[str, Any]) -> list[str]:
+    """Return the columns of all files. One with no posts fails here, and not after hours."""
+    with warnings.catch_warnings(action="ignore", category=ReadWarning):  # They will come again.
+        heads = [
+            chunk.rows
+            for part in parts
+            if part.path != "-" and Path(part.path).is_file()  # A pipe can be read only once.
+            for chunk in islice(part.chunks(**options), 1)
+        ]
+    return list(dict.fromkeys(name for rows in heads for name in rows))

@@ -1,0 +1,82 @@
+"""A model by the name that a user gives it: a file, or `hf:NAME` for a published classifier."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from .. import persistence
+
+_PUBLISHED = "hf:"
+
+
+def is_published(name: str | PathLike[str]) -> bool:
+    """Tell whether a model's name stands for a published classifier and not for a file."""
+    return isinstance(name, str) and name.startswith(_PUBLISHED)
+
+
+def load_model(
+    name: str | PathLike[str],
+    *,
+    positive: Any = None,
+    encoder_folders: Sequence[str | PathLike[str]] = (),
+) -> Any:
+    """Load a saved model or a published classifier.
+
+    Parameters
+    ----------
+    name : str or path
+        A file that `save` wrote, or "hf:NAME" or "hf:NAME@REVISION", where NAME is a Hugging Face
+        name or a checkpoint's folder.
+    positive : label, list of labels or None, default=None
+        For a published classifier, the labels that are the threat, as for `threat_labels`. With
+        None, they are all labels of a multi-label classifier, or those that plainly are; failing
+        that, all but the first, with a warning.
+    encoder_folders : list of folders, default=()
+        For a file, as for `load`.
+
+    Returns
+    -------
+    estimator
+    """
+    if is_published(name):
+        from ._published import load_published
+
+        return load_published(str(name).removeprefix(_PUBLISHED), positive)
+    return persistence.load(_model_file(name), encoder_folders=encoder_folders)
+
+
+def describe_model(name: str | PathLike[str]) -> dict[str, Any]:
+    """Return a file's manifest, or as much of one as a published classifier has.
+
+    Parameters
+    ----------
+    name : str or path
+        As for `load_model`.
+
+    Returns
+    -------
+    dict
+        As `read_manifest` gives it. For a published classifier, only `estimator`, `steps`,
+        `fitted`, `classes`, `threat` and `threshold`.
+    """
+    if not is_published(name):
+        return persistence.read_manifest(_model_file(name))
+    model = load_model(name)
+    return {
+        "estimator": f"published {'multi' if model.multi_label_ else 'single'}-label classifier",
+        "steps": {},
+        "fitted": True,
+        "classes": model.classes_.tolist(),
+        "threat": model.classes_[model.threat_].tolist(),
+        "threshold": None,
+    }
+
+
+def _model_file(name: str | PathLike[str]) -> str | PathLike[str]:
+    if not Path(name).exists() or Path(name).is_dir():
+        raise FileNotFoundError(
+            f"There is no model file {name}. Make one with `skthreat train`, or name a published "
+            "classifier or its folder as hf:NAME."
+        )
+    return name

@@ -1,0 +1,33 @@
+"""A published classifier, and which of its labels are the threat."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from .._threat import threat_mask
+from ..classifiers import BertClassifier
+from ..io import ReadError, threat_labels
+from ..io._errors import flag, listed
+
+
+def load_published(name: str, positive: Any) -> BertClassifier:
+    """Load "NAME" or "NAME@REVISION"; see `load_model`."""
+    if not name:
+        raise ValueError("hf: needs a classifier's name after it, as in hf:unitary/toxic-bert.")
+    revision = None
+    if "@" in name and not Path(name).is_dir():
+        name, revision = name.rsplit("@", 1)
+    model = BertClassifier.from_pretrained(name, revision=revision)
+    if positive is None and model.multi_label_:
+        return model
+    try:
+        model.threat_ = threat_mask(threat_labels(model.classes_, positive), model.classes_)
+    except ReadError:
+        if positive is not None:
+            raise
+        warnings.warn(
+            f"{name} does not say which of {listed(model.classes_)} is the threat. Taking "
+            f"{listed(model.classes_[model.threat_])}; choose with {flag('positive')}.",
+            stacklevel=3,
+        )
+    return model
