@@ -1,0 +1,76 @@
+"""`skthreat predict`."""
+
+import argparse
+import time
+from typing import Any
+
+from ._output import counted, joined, note
+from ._parsing import (
+    add_command,
+    add_encoder_folder,
+    add_model,
+    add_overwrite,
+    add_positive,
+    add_reading,
+    reading_options,
+)
+
+_EXAMPLES = """
+skthreat predict threats.skthreat export.csv -o scored.csv
+echo "New exploit for our VPN gateway" | skthreat predict threats.skthreat -
+skthreat predict hf:unitary/toxic-bert comments.jsonl.gz --threshold 0.8
+skthreat predict threats.skthreat parts/ -o scored.parquet --scheduler tcp://127.0.0.1:8786
+"""
+
+
+def register(commands: Any) -> None:
+    parser = add_command(commands, "predict", run, "MODEL FILE [FILE ...] [options]", _EXAMPLES)
+    add = parser.add_argument
+    add_model(parser)
+    add("files", nargs="+", metavar="FILE", help="posts, a folder of partitions, or - for a pipe")
+    add(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="a .csv, .jsonl or .parquet file (default: CSV on standard output)",
+    )
+    add_overwrite(parser)
+    add_positive(parser)
+    add("--threshold", type=float, metavar="SCORE", help="flag from this score up, from 0 to 1")
+    add("--scheduler", metavar="ADDRESS", help="score on the workers of this Dask scheduler")
+    add("--batch-size", type=int, metavar="N", help="posts that a model or worker gets at once")
+    add_encoder_folder(parser)
+    add_reading(parser, labelled=False)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Score posts.
+
+    Writes every row, in order and with its own columns, plus `prediction` and
+    `score`, the probability of a threat. Beyond two classes, each has a score too.
+    """
+    from ..io import check_output
+    from ..scoring import PostScorer, is_published, load_model, score_files
+
+    if arguments.output not in (None, "-"):  # Before a model that may have to be downloaded.
+        inputs = [arguments.model, *arguments.files]
+        check_output(arguments.output, overwrite=arguments.overwrite, inputs=inputs)
+    model = load_model(
+        arguments.model, positive=arguments.positive, encoder_folders=arguments.encoder_folder
+    )
+    positive = None if is_published(arguments.model) else arguments.positive
+    scorer = PostScorer(model, positive=positive, threshold=arguments.threshold)
+    start = time.perf_counter()
+    tally = score_files(
+        scorer,
+        arguments.files,
+        arguments.output,
+        overwrite=arguments.overwrite,
+        batch_size=arguments.batch_size,
+        scheduler=arguments.scheduler,
+        **reading_options(arguments),
+    )
+    note(
+        f"Scored {counted(tally.n_posts, 'post')} in {time.perf_counter() - start:.1f} s, and "
+        f"flagged {tally.n_flagged:,} as {joined(scorer.threats)}."
+    )
