@@ -50,7 +50,7 @@ def stored_encoder(owner: Any, frozen_weights: bool) -> Encoder:
     else:
         # The hub's cache names a folder after its commit, which stays when a branch moves on.
         source = LeftOutWeights(str(owner.model), folder.name, fingerprint)
-    return replace(encoder, weights=source)  # type: ignore[arg-type]
+    return replace(encoder, weights=source)
 
 
 def check_encoder(encoder: Any) -> None:

@@ -52,7 +52,7 @@ def load(path: str | PathLike[str], *, encoder_folders: Folders | str | PathLike
         tensors = safetensors.numpy.load(members.pop(ARRAYS))
         estimator, objects = decode(members, tensors)
         checksum = manifest["checksums"][MANIFEST]
-        for state in map(vars, objects):
-            if "encoder_" in state:
-                state["encoder_"] = opened_encoder(state["encoder_"], checksum, folders)
+        for owner in objects:
+            if "encoder_" in vars(owner):
+                owner.encoder_ = opened_encoder(owner.encoder_, checksum, folders)
     return estimator

@@ -79,7 +79,7 @@ def read_manifest(path: str | PathLike[str]) -> dict[str, Any]:
         manifest = manifest_of(archive)
         for name in manifest["sizes"]:
             with archive.open(name) as member:
-                digest = hashlib.file_digest(member, "sha256")  # type: ignore[arg-type]
+                digest = hashlib.file_digest(member, "sha256")  # type: ignore[call-overload]
             _check_digest(manifest, name, digest.hexdigest())
     return manifest
 

@@ -1,3 +1,6 @@
+from copy import deepcopy
+from inspect import Parameter, signature
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +11,7 @@ from imblearn.pipeline import make_pipeline
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import loguniform
 from sklearn import ensemble, linear_model, model_selection
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.datasets import make_classification
@@ -27,6 +30,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import FeatureUnion
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
+from sklearn.utils._testing import assert_allclose_dense_sparse
 
 from skthreat import (
     BTGSelector,
@@ -45,6 +49,13 @@ from tests.persistence.systems import NEW_POSTS, labelled_posts
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 POSTS, LABELS = labelled_posts(40)
 PAIR = [("linear", LogisticRegression()), ("bayes", GaussianNB())]
+SMALL = {"n_estimators": 2, "n_components": 1, "max_iter": 3, "cv": 2}
+REQUIRED = {"estimator": LogisticRegression(), "estimators": PAIR, "param_grid": {"C": [1, 2]}}
+NOT_FOR_NUMBERS = {
+    *("CountVectorizer", "HashingVectorizer", "TfidfVectorizer", "DictVectorizer", "FeatureHasher"),
+    *("IsotonicRegression", "KernelCenterer", "LabelBinarizer", "LabelEncoder"),
+    *("MultiOutputClassifier", "NearestNeighbors"),
+}
 F1 = make_scorer(f1_score, pos_label="abuse")
 
 
@@ -57,7 +68,30 @@ def test_every_trusted_name_exists():
     assert [name for role, name in names if trusted(role, name) is None] == []
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
+def trusted_estimators():
+    kinds = [trusted("classes", name) for name in trust_list()["classes"] if name[0] != "_"]
+    for kind in (kind for kind in kinds if issubclass(kind, BaseEstimator)):
+        settings = signature(kind).parameters
+        small = {key: value for key, value in SMALL.items() if key in settings}
+        required = {key for key, setting in settings.items() if setting.default is Parameter.empty}
+        if kind.__name__ == "SelfTrainingClassifier":
+            required.add("estimator")
+        if required <= set(REQUIRED) and kind.__name__ not in NOT_FOR_NUMBERS:
+            model = kind(**small, **{key: deepcopy(REQUIRED[key]) for key in required})
+            yield make_pipeline(model, GaussianNB()) if hasattr(kind, "fit_resample") else model
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", list(trusted_estimators()), ids=lambda m: type(m).__name__)
+def test_every_trusted_estimator_of_numbers(model, reloaded):
+    X, y = make_classification(80, 4, n_redundant=0, weights=[0.65], class_sep=0.5, random_state=0)
+    X = X - X.min()
+    loaded = reloaded(model.fit(X, y))
+    names = ("predict_proba", "decision_function", "predict", "transform")
+    name = next(name for name in names if hasattr(model, name))
+    assert_allclose_dense_sparse(getattr(loaded, name)(X), getattr(model, name)(X))
+
+
 @pytest.mark.parametrize(
     "model",
     [
@@ -83,8 +117,8 @@ def test_every_trusted_name_exists():
     ],
     ids=lambda model: type(model).__name__,
 )
-def test_models_of_numbers(model, n_classes, reloaded):
-    X, y = make_classification(90, 6, n_informative=4, n_classes=n_classes, random_state=0)
+def test_models_of_three_classes(model, reloaded):
+    X, y = make_classification(90, 6, n_informative=4, n_classes=3, random_state=0)
     model = clone(model).fit(X, y)
     assert_allclose(scores(reloaded(model), X + 0.1), scores(model, X + 0.1), rtol=1e-12)
 
