@@ -34,12 +34,16 @@ def run(arguments: argparse.Namespace) -> None:
     from ..scoring import PostScorer
 
     sample = load_sample()
-    systems = {"detector": pipelines.make_detector, "ID-BERT-BiTCN": pipelines.make_id_bert_bitcn}
+    settings: dict[str, Any] = {"pos_label": "threat", "random_state": 0}
+    systems = {
+        "detector": pipelines.make_detector(**settings),
+        "ID-BERT-BiTCN": pipelines.make_id_bert_bitcn(**settings),
+    }
     columns = []
-    for name, make in systems.items():
+    for name, model in systems.items():
         note(f"Training {name} on {len(sample)} invented posts...")
         start = time.perf_counter()
-        model = make(pos_label="threat", random_state=0).fit(sample["text"], sample["label"])
+        model.fit(sample["text"], sample["label"])
         note(f"Trained in {time.perf_counter() - start:.0f} s.")
         results = PostScorer(model)(_NEW_POSTS)
         pairs = zip(results["score"], results["prediction"], strict=True)

@@ -70,17 +70,17 @@ def split_by_group(
     _, members, sizes = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
     _, codes = check_labels(labels, len(members))
     counts = np.bincount(codes)
-    # A group whose copies were labelled differently counts for the rarest of their classes.
-    by_rarity = np.argsort(counts[codes], kind="stable")
-    owners = codes[by_rarity][np.unique(members[by_rarity], return_index=True)[1]]
     rng = own_generator(random_state)
-    drawn = np.zeros(len(sizes), dtype=bool)
-    for code, count in enumerate(counts):
-        share = round(test_fraction * count)
-        own = rng.permutation(np.flatnonzero(owners == code))[1:]
-        own = own[sizes[own] <= share]
-        drawn[own[np.cumsum(sizes[own]) - sizes[own] < share]] = True
-    tested = drawn[members]
-    lost = np.setdiff1d(codes, codes[~tested])
-    tested &= ~np.isin(members, members[np.isin(codes, lost)])
-    return np.flatnonzero(~tested), np.flatnonzero(tested)
+    drawn, settled = np.zeros((2, len(sizes)), dtype=bool)
+    # The rarest class chooses first, since copies may have been labelled differently.
+    for code in np.argsort(counts, kind="stable"):
+        held = np.bincount(members[codes == code], minlength=len(sizes))
+        share = round(test_fraction * counts[code])
+        free = rng.permutation(np.flatnonzero((held > 0) & ~settled))
+        free = free[sizes[free] <= share]
+        before = held[drawn].sum() + np.cumsum(held[free]) - held[free]
+        drawn[free[before < share]] = True
+        if drawn[held > 0].all():
+            drawn[held > 0] = False
+        settled |= held > 0
+    return np.flatnonzero(~drawn[members]), np.flatnonzero(drawn[members])

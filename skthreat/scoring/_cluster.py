@@ -13,6 +13,7 @@ from ._dask import dask, distributed
 from ._scorer import PostScorer, Results
 from ._worker import ScorerPlugin, score_batch
 
+_VERSION = version("skthreat")
 _WAIT_FOR_WORKERS_SECONDS = 60
 _LOOK_AT_WORKERS_SECONDS = 2
 # One batch in work and one waiting keeps a worker busy, and this process's memory flat.
@@ -93,13 +94,12 @@ def _wait_for_a_worker(client: distributed.Client) -> None:
 
 
 def _check_versions(client: distributed.Client) -> None:
-    ours = version("skthreat")
     for worker, theirs in client.run(version, "skthreat", on_error="return").items():
         # One that has just died gives an OSError, and is no reason to stop.
-        if theirs != ours and not isinstance(theirs, OSError):
+        if theirs != _VERSION and not isinstance(theirs, OSError):
             found = f"skthreat {theirs}" if isinstance(theirs, str) else "no skthreat"
             raise ClusterError(
-                f"The worker {worker} has {found}. Install skthreat[dask]=={ours} for the "
+                f"The worker {worker} has {found}. Install skthreat[dask]=={_VERSION} for the "
                 "scheduler and every worker."
             )
 

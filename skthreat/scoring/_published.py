@@ -4,7 +4,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from .._threat import threat_mask
+import numpy as np
+
 from ..classifiers import BertClassifier
 from ..io import ReadError, threat_labels
 from ..io._errors import flag, listed
@@ -21,7 +22,7 @@ def load_published(name: str, positive: Any) -> BertClassifier:
     if positive is None and model.multi_label_:
         return model
     try:
-        model.threat_ = threat_mask(threat_labels(model.classes_, positive), model.classes_)
+        model.threat_ = np.isin(model.classes_, threat_labels(model.classes_, positive))
     except ReadError:
         if positive is not None:
             raise

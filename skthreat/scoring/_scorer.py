@@ -9,7 +9,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._calibration import Matrix
-from .._threat import threat_mask
 from .._validation import check_texts
 from ..io import threat_labels
 from ..io._errors import flag, listed
@@ -118,7 +117,7 @@ def _threat_of(model: Any, positive: Any) -> NDArray[np.bool_]:
     known = getattr(_classifier_of(model), "threat_", None)
     if known is not None and positive is None:
         return known
-    chosen = np.asarray(threat_mask(threat_labels(classes, positive), classes))
+    chosen = np.isin(classes, threat_labels(classes, positive))
     if known is not None and hasattr(model, "decide") and (known != chosen).any():
         raise ValueError(
             f"This model's threshold was tuned with {listed(classes[known])} as the threat. "

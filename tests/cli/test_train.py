@@ -1,0 +1,137 @@
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from skthreat import load, make_detector
+from skthreat.pipelines import DetectorPipeline
+
+FAST = ["train", "posts.csv", "-o", "model", "--profile", "fast"]
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The posts that each fit of a detector gets."""
+    seen, fit = [], DetectorPipeline.fit
+    monkeypatch.setattr(DetectorPipeline, "fit", lambda s, X, y: seen.append(X) or fit(s, X, y))
+    return seen
+
+
+def test_the_printed_scores_are_those_of_the_saved_model_on_unseen_posts(run, sample, fits):
+    status, out, _ = run(*FAST, "--no-refit")
+    unseen = sample[~sample["text"].isin(fits[0])]
+    right = (load("model").predict(unseen["text"]) == unseen["label"]).sum()
+    assert (status, len(fits)) == (0, 1)
+    assert f"{right} of {len(unseen)} posts get their own class" in out
+    assert "fitted on the other 320 posts" in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "verdict"), [([], "again, on all 400"), (["--test-fraction", 0], "not tested")]
+)
+def test_a_model_of_all_posts_equals_the_librarys(run, sample, flags, verdict):
+    assert verdict in run(*FAST, "--seed", 3, *flags).out
+    model = make_detector("fast", pos_label="threat", random_state=3)
+    expected = model.fit(sample["text"], sample["label"]).threat_score(sample["text"])
+    assert load("model").threat_score(sample["text"]) == pytest.approx(expected)
+
+
+def test_fifty_posts_in_two_files_with_their_own_spellings(run, sample):
+    sample[:25].to_csv("posts.csv", index=False)
+    sample[25:50].assign(label=sample["label"].str.upper()).to_excel("more.xlsx", index=False)
+    status, out, err = run(*FAST, "more.xlsx")
+    assert (status, "warning" in err) == (0, False)
+    assert "Held-out scores on 10 posts" in out
+    assert len(load("model").classes_) == 2
+
+
+def test_settings_reach_the_model_with_their_types(run):
+    settings = ["classify__C=0.5", "clean__lowercase=true", "clean__stemmer=porter"]
+    settings += ["classify__class_weight=None", "clean__extra_words=['pwn']", "threshold=0.9"]
+    assert run(*FAST, *(f"--set={setting}" for setting in settings)).status == 0
+    params = load("model").get_params()
+    values = [params[setting.partition("=")[0]] for setting in settings]
+    assert values == [0.5, True, "porter", None, ["pwn"], 0.9]
+
+
+def test_an_unclear_threat_is_asked_for_and_left_out_rows_are_told(run, sample):
+    labels = sample["label"].map({"threat": "red", "ok": "green"}).mask(sample.index < 3)
+    sample.assign(label=labels).to_csv("posts.csv", index=False)
+    status, _, err = run(*FAST)
+    assert (status, err.endswith("with --positive.\n")) == (1, True)
+    assert "warning: posts.csv: rows with no label left out of training: 3" in err
+    assert run(*FAST, "--positive", "RED").status == 0
+    assert load("model").pos_label == ["red"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["-o", "taken"], "taken exists.*--overwrite"),
+        (["-o", "posts.csv", "--overwrite"], "also an input"),
+        (["-o", "."], "is a folder"),
+        (["-o", "absent/model"], "there is no folder"),
+        (["-o", "-"], "Give -o a file's name"),
+        (["--set", "C=1"], r"Did you mean classify__C\?"),
+        (["--set", "clean__lowrcase=true"], r"Did you mean clean__lowercase\?"),
+        (["--set", "classify__C=-1"], "classify__C=-1 is not possible.*range"),
+        (["--set", "classify=1"], "names a step"),
+        (["--set", "threshold"], "not NAME=VALUE"),
+        (["--profile", "quick"], "profile must be one of"),
+        (["--system", "neighbour-rnn"], "--profile is for the detector"),
+        (["--paper"], "--paper is for"),
+        (["--test-fraction", "20"], "--test-fraction is from 0"),
+        (["--seed", "-1"], "--seed is from 0"),
+        (["--label-column", "tag"], 'no column "tag"'),
+        (["--positive", "spam"], 'No post has the label "spam"'),
+        (["absent.csv"], "absent.csv: No such file"),
+    ],
+)
+def test_a_mistake_is_named_before_any_training(run, fits, flags, message):
+    Path("taken").write_text("precious")
+    status, out, err = run(*FAST, *flags)
+    assert status in (1, 2)
+    assert re.search(f"error: .*{message}", err)
+    assert (out, fits, "Traceback" in err) == ("", [], False)
+    assert sorted(path.name for path in Path().iterdir()) == ["posts.csv", "taken"]
+    assert Path("taken").read_text() == "precious"
+
+
+def test_one_class_is_refused(run, sample):
+    sample.assign(label="ok").to_csv("posts.csv", index=False)
+    assert "Every post has the label ok" in run(*FAST).err
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "n_rows"),
+    [("D2Twitter.csv", [], 1927), ("germeval2018.test.txt", ["--label-column", 2], 3532)],
+)
+def test_a_published_file_trains_and_every_row_is_scored(run, data_folder, name, flags, n_rows):
+    file = data_folder / "published" / name
+    assert run("train", file, *FAST[2:], "--no-refit", *flags).status == 0
+    assert run("predict", "model", file, "-o", "out.parquet").status == 0
+    assert len(pd.read_parquet("out.parquet")) == n_rows
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("system", "settings"),
+    [
+        ("detector", ["classify__accurate__model={}", "classify__accurate__epochs=1"]),
+        (
+            "id-bert-bitcn",
+            ["features__bert__model={}", "features__idcnn=drop", "classify__epochs=1"],
+        ),
+        ("neighbour-rnn", ["classify__word_vectors=None", "classify__epochs=1"]),
+    ],
+)
+def test_each_system_trains_from_fifty_posts_and_predicts(
+    run, sample, tiny_model, system, settings
+):
+    sample[:50].to_csv("posts.csv", index=False)
+    flags = [f"--set={setting.format(tiny_model)}" for setting in settings]
+    trained = run("train", "posts.csv", "-o", "model", "--system", system, "--no-refit", *flags)
+    assert trained.status == 0, trained.err
+    assert len(run("predict", "model", "posts.csv").out.splitlines()) == 51
+    assert ("can read training posts" in run("info", "model").out) == (system == "neighbour-rnn")
