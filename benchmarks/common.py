@@ -1,6 +1,8 @@
 """The benchmark data, the TF-IDF baseline and a stopwatch, for every script and asv suite."""
 
 import os
+import pickle
+import subprocess
 import time
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from sklearn.pipeline import make_pipeline, make_union
 
 DATA = Path(os.environ.get("SKTHREAT_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RESULTS = Path(__file__).parent / "results"
+PEERS_PYTHON = Path(__file__).parents[1] / ".venv-peers" / "bin" / "python"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SETS = ["exchange", "hacker", "insults", "sexism", "racism", "offensive", "davidson", "german"]
 
@@ -50,3 +53,17 @@ def hold_out(labels, seed=0):
     """Return the rows that a peer trains on, and the tenth on which its threshold is tuned."""
     rows = np.arange(len(labels))
     return train_test_split(rows, test_size=0.1, stratify=labels, random_state=seed)
+
+
+def best_rate(function, texts, passes=2):
+    """Return posts per second in the fastest pass, so that loading and compiling do not count."""
+    return len(texts) / min(timed(function, texts)[0] for _ in range(passes))
+
+
+def in_peers_environment(function, *args):
+    """Call "module:function" of `benchmarks.peers` in the environment that has torch."""
+    command = [PEERS_PYTHON, "-m", "benchmarks.peers", function]
+    done = subprocess.run(command, input=pickle.dumps(args), capture_output=True, check=False)
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode())
+    return pickle.loads(done.stdout)

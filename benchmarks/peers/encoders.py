@@ -1,0 +1,35 @@
+"""What transformers and sentence-transformers give, and how fast."""
+
+from functools import partial
+
+import numpy as np
+import torch
+from transformers import AutoModel, AutoTokenizer, pipeline
+
+from benchmarks.common import best_rate, timed
+
+
+@torch.inference_mode()
+def pooled_states(name, texts):
+    tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
+    states = [model(**tokenizer(text, return_tensors="pt"))[0][0].numpy() for text in texts]
+    pools = {"mean": lambda x: x.mean(0), "cls": lambda x: x[0], "max": lambda x: x.max(0)}
+    return {pooling: np.array([pool(x) for x in states]) for pooling, pool in pools.items()}
+
+
+def published_classifier(name, texts):
+    """Return the default pipeline's probabilities by label, and its posts per second."""
+    classify = pipeline("text-classification", name, top_k=None)
+    classify(texts[:4])
+    seconds, results = timed(classify, texts)
+    return [{item["label"]: item["score"] for item in row} for row in results], len(texts) / seconds
+
+
+def embedding_rates(name, batches, bf16):
+    """Return posts per second for each list of texts; in bf16, at the better of two batch sizes."""
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(name, model_kwargs={"dtype": torch.bfloat16} if bf16 else {})
+    model.encode(batches[0][:256])
+    encoders = [partial(model.encode, batch_size=size) for size in ([32, 16] if bf16 else [32])]
+    return [max(best_rate(encode, texts, 1) for encode in encoders) for texts in batches]
