@@ -53,7 +53,8 @@ def _fit_step(
     step: Any, X: Any, y: Any, offered: dict[str, Any], params: dict[str, Any]
 ) -> tuple[Any, Any, Any, dict[str, Any]]:
     if hasattr(step, "fit_resample"):
-        return step, *step.fit_resample(X, y, **params), offered
+        X, y = step.fit_resample(X, y, **params)
+        return step, X, y, offered
     if _takes_any(step, offered) or not hasattr(step, "fit_transform"):
         X = fit_with(step, X, y, offered, **params).transform(X)
     else:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing
+from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _num_samples
 
 from ._validation import check_texts
@@ -43,7 +43,7 @@ def encode_held_labels(y_val: Any, n_rows: int, classes: NDArray[Any]) -> Rows:
 
 def take_rows(X: Any, rows: Rows) -> Any:
     """Return some rows of anything that scikit-learn takes as X."""
-    return _safe_indexing(X, rows) if len(rows) < _num_samples(X) else X
+    return _safe_indexing(indexable(X)[0], rows) if len(rows) < _num_samples(X) else X
 
 
 def count_rows(X: Any) -> int:

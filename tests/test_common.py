@@ -113,13 +113,12 @@ def test_every_public_estimator_is_listed():
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, skthreat.BiTCNClassifier):
-        reason = "a row of weight 2 and two rows fall into different minibatches"
-    elif isinstance(estimator, skthreat.CascadeClassifier):
-        reason = "the band of doubt is set by a share of rows, which repeating rows changes"
-    else:
+    if not isinstance(estimator, skthreat.BiTCNClassifier):
         return {}
-    return {"check_sample_weight_equivalence_on_dense_data": reason}
+    return {
+        "check_estimator_tags_renamed": "scikeras's base class still defines _more_tags",
+        "check_sample_weight_equivalence_on_dense_data": "repeated rows fall into other batches",
+    }
 
 
 @parametrize_with_checks(

@@ -1,23 +1,26 @@
 """Token sequences into windows and batches, with as little padding as possible."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence, Sized
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Tokens = Sequence[int]
 Rows = NDArray[np.intp]
+Item = TypeVar("Item")
 PADDING = -1
 
 
-def split_into_windows(sequences: Sequence[Tokens], width: int) -> tuple[list[Tokens], Rows]:
+def split_into_windows(
+    sequences: Sequence[Sequence[Item]], width: int
+) -> tuple[list[Sequence[Item]], Rows]:
     """Return windows that cover every token, and the index of each sequence's first window.
 
     Windows overlap by an eighth or more, so that a phrase on a boundary is whole in one of them.
     """
     overlap = width // 8
-    windows: list[Tokens] = []
+    windows: list[Sequence[Item]] = []
     firsts = np.empty(len(sequences), dtype=np.intp)
     for row, tokens in enumerate(sequences):
         firsts[row] = len(windows)
@@ -38,7 +41,7 @@ def both_ends(tokens: Tokens, width: int) -> Tokens:
     return [*tokens[: width - tail], *tokens[len(tokens) - tail :]]
 
 
-def lengths_of(sequences: Sequence[Tokens]) -> Rows:
+def lengths_of(sequences: Collection[Sized]) -> Rows:
     return np.fromiter(map(len, sequences), dtype=np.intp, count=len(sequences))
 
 

@@ -35,6 +35,11 @@ class Examples:
     train: Rows
     held: Rows
 
+    def class_shares(self) -> NDArray[np.float64]:
+        """Return each class's share of the training rows' weight, never quite zero."""
+        totals = np.bincount(self.codes[self.train], self.weights[self.train], len(self.classes))
+        return (totals + 1e-3) / (totals + 1e-3).sum()
+
 
 def prepare_examples(
     estimator: Any,
@@ -50,7 +55,8 @@ def prepare_examples(
     row_weights, class_weights = check_weights(
         sample_weight, estimator.class_weight, classes, codes
     )
-    X, codes, row_weights = (array[row_weights > 0] for array in (X, codes, row_weights))
+    counted = row_weights > 0
+    X, codes, row_weights = X[counted], codes[counted], row_weights[counted]
     if X_val is None:
         can_stop_early = estimator.patience and estimator.epochs > 1
         fraction = estimator.validation_fraction if can_stop_early else 0

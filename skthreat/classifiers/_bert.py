@@ -23,7 +23,7 @@ from ..encoders._checkpoint import read_checkpoint
 from ..encoders._encoder import DEFAULT_MODEL, Encoder, chunks_with_progress
 from ._windows import most_threatening, threat_or_rare, windows_of
 
-_STEPS = 200
+_STEPS = 300
 _NARROW_WIDTH, _NARROW_RATE = 384, 2e-4
 
 
@@ -41,7 +41,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
     revision : str, default=None
         A branch, tag or commit on the hub.
     epochs : int or "auto", default="auto"
-        Passes over the training posts. "auto" is as many as make about 200 steps, from 1 to 10.
+        Passes over the training posts. "auto" is as many as make 300 steps, up to 10.
     batch_size : int, default=32
         Posts in a batch, on average.
     learning_rate : float or "auto", default="auto"
@@ -49,8 +49,9 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         is 2e-4 for an encoder 384 wide, and 5e-5 for one of base size.
     n_layers : int or None, default=None
         Keep only this many of the lowest layers, to train and predict faster. None keeps all.
-    frozen_layers : int, default=0
-        How many of the lowest layers keep their weights. The embeddings always do.
+    frozen_layers : int or "half", default="half"
+        How many of the lowest layers keep their weights; the embeddings always do. 0 takes half
+        as long again, and is a little more accurate.
     dropout : float, default=0.0
         The share of the encoder's states hidden in training.
     max_length : int, default=128
@@ -93,7 +94,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         "epochs": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"})],
         "learning_rate": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
         "n_layers": [Interval(Integral, 1, None, closed="left"), None],
-        "frozen_layers": [Interval(Integral, 0, None, closed="left")],
+        "frozen_layers": [Interval(Integral, 0, None, closed="left"), StrOptions({"half"})],
     }
 
     def __init__(
@@ -105,7 +106,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         batch_size: int = 32,
         learning_rate: float | str = "auto",
         n_layers: int | None = None,
-        frozen_layers: int = 0,
+        frozen_layers: int | str = "half",
         dropout: float = 0.0,
         max_length: int = 128,
         precision: str = "auto",
@@ -158,9 +159,9 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         self.head_activation_ = checkpoint.head["activation"]
         self.multi_label_ = checkpoint.head["multi_label"]
         self.classes_ = np.array(checkpoint.head["labels"], dtype=object)
-        self.threat_ = np.arange(len(self.classes_)) > (-1 if self.multi_label_ else 0)
-        if pos_label is not None:
-            self.threat_ = threat_mask(pos_label, self.classes_)
+        named = None if pos_label is None else threat_mask(pos_label, self.classes_)
+        usual = np.arange(len(self.classes_)) >= (0 if self.multi_label_ else 1)
+        self.threat_ = usual if named is None else named
         self.known_ = None
         return self
 
@@ -183,7 +184,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         rng = own_generator(self.random_state)
         check_labels(y, count_rows(X))  # Before a download that may be long.
         checkpoint = read_checkpoint(self.model, self.revision).lowest(self.n_layers)
-        settings = self._resolve_auto(count_rows(X), checkpoint.config["width"])
+        settings = self._resolve_auto(count_rows(X), checkpoint.config)
         examples = prepare_table(settings, X, y, sample_weight, X_val, y_val, rng)
         threat = threat_or_rare(pos_label, examples.classes, examples.codes)
         start = Encoder.from_checkpoint(checkpoint, "mean")
@@ -213,12 +214,14 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
             return (probabilities >= 0.5).astype(int)
         return self.classes_[probabilities.argmax(axis=1)]
 
-    def _resolve_auto(self, n_rows: int, width: int) -> Self:
+    def _resolve_auto(self, n_rows: int, config: dict[str, Any]) -> Self:
         resolved = clone(self)
         if self.epochs == "auto":
-            resolved.epochs = int(np.clip(round(_STEPS * self.batch_size / n_rows), 1, 10))
+            resolved.epochs = int(np.clip(np.ceil(_STEPS * self.batch_size / n_rows), 1, 10))
         if self.learning_rate == "auto":
-            resolved.learning_rate = _NARROW_RATE * min(_NARROW_WIDTH / width, 1) ** 2
+            resolved.learning_rate = _NARROW_RATE * min(_NARROW_WIDTH / config["width"], 1) ** 2
+        if self.frozen_layers == "half":
+            resolved.frozen_layers = config["layers"] // 2
         return resolved
 
     def _logits(self, table: Texts) -> NDArray[np.float64]:

@@ -126,9 +126,12 @@ class BiTCNClassifier(NetworkClassifier):
         examples = prepare_examples(self, steps, y, sample_weight, held, y_val, rng)
         self.classes_ = examples.classes
         network = self._build(rng)
+        # From the class shares, which Adam's small steps would take hundreds of batches to learn.
+        network.head.bias.assign(np.log(examples.class_shares()))
         feed = ArrayFeed(examples.inputs, self.batch_size)
         self.history_ = train(network, feed, examples, self, rng, average=True)
         self._keep(network)
+        self._network = network  # Already traced for prediction.
         return self
 
     def _logits(self, X: Any) -> NDArray[np.float32]:

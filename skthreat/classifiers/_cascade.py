@@ -208,4 +208,5 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = deepcopy(get_tags(self.fast).input_tags)
+        tags.input_tags.sparse &= get_tags(self.accurate).input_tags.sparse
         return tags

@@ -46,7 +46,7 @@ def fine_tune(
         changed = network.encoder_weights(trained)
         digest = hashlib.sha256(start.fingerprint.encode())
         for name in sorted(changed):
-            digest.update(changed[name])
+            digest.update(changed[name].data)
         return replace(start, weights=start.weights | changed, fingerprint=digest.hexdigest())
 
     pool = neighbour_rows(neighbours)

@@ -88,7 +88,8 @@ class NgramClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         classes, codes = check_labels(y, len(texts))
         weights, class_weights = check_weights(sample_weight, self.class_weight, classes, codes)
         self.classes_, self.threat_ = classes, threat_or_rare(pos_label, classes, codes)
-        texts, codes, weights = (column[weights > 0] for column in (texts, codes, weights))
+        counted = weights > 0
+        texts, codes, weights = texts[counted], codes[counted], weights[counted]
         targets = np.eye(len(classes))[codes] * (weights / weights.mean())[:, np.newaxis]
 
         blocks = blocks_of(texts)

@@ -1,6 +1,6 @@
 """A post's weighted features, as products in which each distinct word is worked out once."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,7 +33,7 @@ class Block:
         return sparse.csr_array((values[columns[known]], places), (self.counts.shape[1], width))
 
 
-def blocks_of(texts: Sequence[str]) -> list[Block]:
+def blocks_of(texts: Collection[str]) -> list[Block]:
     """Return the block of words and word pairs, and that of the words' character n-grams."""
     tokens = Tokens.of(texts)
 
@@ -62,7 +62,8 @@ class Vocabulary(DropsDerivedState):
     @classmethod
     def fit(cls, block: Block, targets: NDArray[np.float64]) -> "Vocabulary":
         """`targets` holds each post's weight in the column of its class."""
-        columns, hashes = pd.factorize(block.hashes)
+        # Sorted, or a saved model would give away the order of the first posts' words.
+        columns, hashes = pd.factorize(block.hashes, sort=True)
         members = block.members(columns, np.ones(len(hashes), dtype=np.float32), len(hashes))
         tallies = np.column_stack([np.ones(len(targets)), targets])
         totals = np.zeros((len(hashes), tallies.shape[1]))

@@ -1,7 +1,7 @@
 """Posts as hashed tokens and n-grams, worked out in NumPy with no Python loop over words."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +32,7 @@ class Tokens:
     characters: NDArray[np.uint32]
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Tokens":
+    def of(cls, texts: Collection[str]) -> "Tokens":
         lowered = [text.lower() for text in texts]
         joined = " ".join(["", *lowered, ""]).encode("utf-32-le", "surrogatepass")
         characters = np.frombuffer(joined, dtype="<u4")
@@ -79,7 +79,7 @@ class Tokens:
 
 
 def _powers(base: np.uint64, count: int) -> Hashes:
-    return np.cumprod(np.full(count, base))
+    return np.cumprod(np.full(count, base), dtype=np.uint64)
 
 
 def _kind(code: int) -> int:

@@ -9,7 +9,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401  (teaches NumPy the bfloat16 in which some checkpoints are saved)
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError
@@ -116,6 +115,8 @@ def _network_config(published: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_tensors(path: Path) -> Arrays:
+    import ml_dtypes  # noqa: F401  (teaches NumPy the bfloat16 of some checkpoints; slow to import)
+
     try:
         stored = load_file(path)
     except SafetensorError as error:

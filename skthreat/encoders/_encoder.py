@@ -1,6 +1,6 @@
 """A BERT encoder held as plain values, and how it turns texts into vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -36,17 +36,19 @@ class Encoder:
         graph = b"" if keras_is_chosen() else graph_for(config, weights, pooling)
         return cls(checkpoint.fingerprint, pooling, config, checkpoint.tokenizer, weights, graph)
 
-    def encode(self, texts: Sequence[str], max_length: int, precision: str) -> NDArray[np.float32]:
+    def encode(
+        self, texts: Collection[str], max_length: int, precision: str
+    ) -> NDArray[np.float32]:
         """Return one vector for each text, pooled over all its windows."""
         pooled, lengths, firsts = self._run(texts, max_length, precision)
         if self.pooling == "max":
             return np.maximum.reduceat(pooled, firsts)
         counts = lengths if self.pooling == "mean" else np.ones_like(lengths)
-        totals = np.add.reduceat(counts, firsts).astype(np.float32)
-        return np.add.reduceat(pooled, firsts) / totals[:, np.newaxis]
+        totals = np.add.reduceat(counts, firsts)[:, np.newaxis]
+        return np.divide(np.add.reduceat(pooled, firsts), totals, dtype=np.float32)
 
     def encode_windows(
-        self, texts: Sequence[str], max_length: int, precision: str
+        self, texts: Collection[str], max_length: int, precision: str
     ) -> tuple[NDArray[np.float32], Rows]:
         """Return one vector for each window, and the index of each text's first window."""
         pooled, lengths, firsts = self._run(texts, max_length, precision)
@@ -55,7 +57,7 @@ class Encoder:
         return pooled, firsts
 
     def _run(
-        self, texts: Sequence[str], max_length: int, precision: str
+        self, texts: Collection[str], max_length: int, precision: str
     ) -> tuple[NDArray[np.float32], Rows, Rows]:
         runtime = _runtime(self, resolve_precision(precision), keras_is_chosen())
         width = min(max_length, self.config["max_length"])
@@ -74,7 +76,7 @@ def chunks_with_progress(n_texts: int) -> Iterator[slice]:
             bar.update(min(_TEXTS_AT_ONCE, n_texts - start))
 
 
-def tokenize(tokenizer: str, texts: Sequence[str]) -> list[Tokens]:
+def tokenize(tokenizer: str, texts: Collection[str]) -> list[Tokens]:
     """Return each text's token ids, without the marks of start and end."""
     valid = [without_surrogates(text) for text in texts]
     encodings = load_tokenizer(tokenizer).encode_batch_fast(valid, add_special_tokens=False)

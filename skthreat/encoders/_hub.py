@@ -1,6 +1,7 @@
 """Finds a checkpoint's folder, asking the Hugging Face hub only for what is not on this machine."""
 
 import json
+import re
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -15,6 +16,7 @@ _TOKENIZER_SETTINGS = [
     "merges.txt",
 ]
 _WEIGHT_FILES = ["model.safetensors", "model-*.safetensors", "model.safetensors.index.json"]
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _TIMEOUT_SECONDS = 10
 
 
@@ -24,7 +26,12 @@ def locate(
     """Return the folder of `model`. `check_config` may refuse it before any large download."""
     folder = Path(model).expanduser()
     if not folder.is_dir():
-        folder = _from_hub(str(model), revision, check_config)
+        # A mistyped path is not sent to the hub.
+        if not isinstance(model, str) or not _HUB_NAME.fullmatch(model):
+            raise FileNotFoundError(
+                f"model={str(model)!r} is neither a folder nor a name on the hub."
+            )
+        folder = _from_hub(model, revision, check_config)
     if not (folder / "config.json").is_file():
         raise FileNotFoundError(f"{model} holds no config.json, so it is no checkpoint folder.")
     check_config(json.loads((folder / "config.json").read_bytes()))

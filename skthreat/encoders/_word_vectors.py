@@ -1,7 +1,7 @@
 """The vocabulary and the first word vectors of a network that learns its own."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
@@ -30,7 +30,7 @@ class WordVectors:
     def start(
         cls,
         source: str | PathLike[str] | None,
-        texts: Sequence[str],
+        texts: Collection[str],
         rng: np.random.RandomState,
     ) -> "WordVectors":
         """Start from a checkpoint's tokens and table or, for None, at random on the words seen."""
@@ -47,7 +47,7 @@ class WordVectors:
         table = rng.uniform(-0.05, 0.05, (len(words), WORD_WIDTH)).astype(np.float32)
         return cls(tokenizer.to_str(), table)
 
-    def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
+    def tokenize(self, texts: Collection[str]) -> list[Tokens]:
         return tokenize(self.tokenizer, texts)
 
 
@@ -58,7 +58,8 @@ def renumber(sequences: Sequence[Tokens]) -> tuple[NDArray[np.intp], list[Tokens
     """
     ids = np.fromiter(chain([0], *sequences), dtype=np.intp)
     used, indices = np.unique(ids, return_inverse=True)
-    return used, np.split(indices[1:], np.cumsum(lengths_of(sequences))[:-1])
+    parts = np.split(indices[1:], np.cumsum(lengths_of(sequences))[:-1])
+    return used, [part.tolist() for part in parts]
 
 
 def _principal_axes(table: NDArray[np.float32], width: int) -> NDArray[np.float32]:

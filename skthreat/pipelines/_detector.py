@@ -59,7 +59,7 @@ def make_detector(
     else:
         classifier = CascadeClassifier(
             classifier,
-            BertClassifier(model=model, random_state=random_state),
+            BertClassifier(model=model, frozen_layers=0, random_state=random_state),
             budget=1.0 if profile == "accurate" else None,
             random_state=random_state,
         )

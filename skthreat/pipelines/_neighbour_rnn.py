@@ -30,7 +30,8 @@ def make_neighbour_rnn(
         Training posts shown to the network beside each post; may be 0.
     paper : bool, default=False
         Whether to use the published settings: Porter stems, neighbours from 127 candidates, random
-        word vectors, Adam at 0.01 in batches of 32, and no class weights. The defaults are what measures best.
+        word vectors, Adam at 0.01 in batches of 32, and no class weights. The defaults are what
+        measures best.
     pos_label : label, list of labels or None, default=None
         The labels that are the threat; see `DetectorPipeline`.
     random_state : int, RandomState or None, default=None

@@ -16,7 +16,9 @@ LABELS = ["ok", "toxic", "insult"]
 def reference_logits(folder, post):
     tensors = load_file(folder / "model.safetensors")
     first = reference_states(folder, post.split())[0]
-    pooled = np.tanh(tensors["bert.pooler.dense.weight"] @ first + tensors["bert.pooler.dense.bias"])
+    pooled = np.tanh(
+        tensors["bert.pooler.dense.weight"] @ first + tensors["bert.pooler.dense.bias"]
+    )
     return tensors["classifier.weight"] @ pooled + tensors["classifier.bias"]
 
 

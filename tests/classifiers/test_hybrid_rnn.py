@@ -15,7 +15,9 @@ COLUMNS = ["post", "neighbour_1", "neighbour_2"]
 def table_told_by_neighbours(seed):
     """Every post is the same; only its neighbours tell the class."""
     posts, labels = make_posts(160, seed=seed)
-    rows = [["we saw this", post, posts[row - 2] if row % 3 else ""] for row, post in enumerate(posts)]
+    rows = [
+        ["we saw this", post, posts[row - 2] if row % 3 else ""] for row, post in enumerate(posts)
+    ]
     return pd.DataFrame(rows, columns=COLUMNS), labels
 
 
@@ -45,8 +47,12 @@ def test_the_bilstm_equals_keras_own_with_summed_directions(hybrid):
     encoder = hybrid.model_.encoder
     ids = np.array([[5, 9, 21, 7, -1, -1], [8, 6, 7, 22, 10, 11]])
     steps = encoder.words(ids[:1, :4])
-    for forward, backward in zip(encoder.stacks[0].forward, encoder.stacks[0].backward, strict=True):
-        both = keras.layers.Bidirectional(keras.layers.LSTM(forward.units, return_sequences=True), "sum")
+    for forward, backward in zip(
+        encoder.stacks[0].forward, encoder.stacks[0].backward, strict=True
+    ):
+        both = keras.layers.Bidirectional(
+            keras.layers.LSTM(forward.units, return_sequences=True), "sum"
+        )
         both.build(steps.shape)
         both.set_weights(forward.get_weights() + backward.get_weights())
         steps = both(steps)

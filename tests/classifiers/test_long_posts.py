@@ -24,4 +24,8 @@ def test_abuse_at_either_end_of_a_long_post_is_found(name):
     model = DetectorPipeline([("classify", classifier)], pos_label="abuse")
     model.fit(posts, np.array(["ok", "abuse"])[codes])
     filler, abuse = "we saw that again today with this " * 100, " idiot fool loser idiot "
-    assert model.predict([filler + abuse, abuse + filler, filler]).tolist() == ["abuse", "abuse", "ok"]
+    assert model.predict([filler + abuse, abuse + filler, filler]).tolist() == [
+        "abuse",
+        "abuse",
+        "ok",
+    ]

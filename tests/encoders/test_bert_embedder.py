@@ -103,7 +103,9 @@ def test_sharded_weights_in_bfloat16_load(embedder, folder):
         part = {k: v.astype(ml_dtypes.bfloat16) for k, v in tensors.items() if shards[k] == shard}
         save_file(part, folder / shard)
     (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shards}))
-    assert_allclose(embedder.set_params(model=folder).fit_transform(["a fool"]), expected, atol=0.05)
+    assert_allclose(
+        embedder.set_params(model=folder).fit_transform(["a fool"]), expected, atol=0.05
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,6 +128,12 @@ def test_an_incomplete_folder_is_refused(folder, missing):
     (folder / missing).unlink()
     with pytest.raises((FileNotFoundError, ValueError), match=missing):
         BertEmbedder(model=folder).fit(["a"])
+
+
+@pytest.mark.parametrize("path", ["./absent", "/models/absent", "models/bert/absent"])
+def test_a_mistyped_path_is_not_sent_to_the_hub(path):
+    with pytest.raises(FileNotFoundError, match="neither a folder nor a name"):
+        BertEmbedder(model=path).fit(["a"])
 
 
 def test_cut_weights_are_refused(folder):

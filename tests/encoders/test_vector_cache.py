@@ -40,7 +40,9 @@ def test_each_distinct_text_is_encoded_once(tiny_model, encoded):
     assert encoded == ["a", "b", "c", "a"]
 
 
-@pytest.mark.parametrize("change", [{"pooling": "max"}, {"max_length": 8}, {"precision": "fp32"}, {}])
+@pytest.mark.parametrize(
+    "change", [{"pooling": "max"}, {"max_length": 8}, {"precision": "fp32"}, {}]
+)
 def test_no_vector_is_stale(tmp_path, change):
     folder, posts = write_checkpoint(tmp_path / "model"), ["the fool " * 9]
     embedder = BertEmbedder(model=folder)
@@ -72,10 +74,14 @@ def test_the_oldest_vectors_make_room(tmp_path, monkeypatch):
 
 def test_a_writer_that_is_killed_leaves_right_vectors(tmp_path):
     cache = VectorCache(tmp_path, "", 256)
-    with subprocess.Popen([sys.executable, "-c", WRITER, tmp_path], stdout=subprocess.PIPE) as other:
+    with subprocess.Popen(
+        [sys.executable, "-c", WRITER, tmp_path], stdout=subprocess.PIPE
+    ) as other:
         try:
             assert other.stdout.readline()
-            assert_array_equal(cache.get(numbers(0, 4000), as_vectors), as_vectors(numbers(0, 4000)))
+            assert_array_equal(
+                cache.get(numbers(0, 4000), as_vectors), as_vectors(numbers(0, 4000))
+            )
             assert other.stdout.readline()
         finally:
             other.kill()

@@ -53,7 +53,9 @@ def test_fit_transform_equals_transform_whatever_the_labels():
     table = JaccardNeighbourAugmenter(n_neighbours=3).fit_transform(posts, labels)
     assert list(table.columns) == ["post", "neighbour_1", "neighbour_2", "neighbour_3"]
     shuffled = np.random.RandomState(0).permutation(labels)
-    assert table.equals(JaccardNeighbourAugmenter(n_neighbours=3).fit(posts, shuffled).transform(posts))
+    assert table.equals(
+        JaccardNeighbourAugmenter(n_neighbours=3).fit(posts, shuffled).transform(posts)
+    )
 
 
 def test_fewer_candidates_give_less_similar_neighbours():

@@ -52,7 +52,9 @@ def test_scores_and_threshold_are_right_behind_a_sampler(last):
 def test_held_out_rows_skip_every_fit_and_sampler_but_reach_nested_steps():
     X, y = np.arange(1000.0)[:, np.newaxis], (np.arange(1000) >= 900).astype(int)
     nested = make_union(make_pipeline(FunctionTransformer(np.negative), Spy()))
-    model = detector(("first", Spy()), ("sample", RandomOverSampler()), ("nested", nested)).fit(X, y)
+    model = detector(("first", Spy()), ("sample", RandomOverSampler()), ("nested", nested)).fit(
+        X, y
+    )
     first, inner = model["first"], nested.transformer_list[0][1][-1]
     assert sorted([*first.seen_[:, 0], *first.held_[:, 0]]) == X[:, 0].tolist()
     assert np.bincount(first.held_labels_).tolist() == [90, 10]

@@ -91,7 +91,9 @@ def test_the_papers_settings():
     first = clone(make_id_bert_bitcn(paper=True)).get_params()
     assert first["features__bert__model"] == "google-bert/bert-large-uncased"
     assert (first["select__transfer"], first["select__n_rounds"]) == ("sigmoid", 100)
-    assert first["clean"].transform(["The HACKERS are attacking! https://t.co/x"]) == "hacker attack"
+    assert (
+        first["clean"].transform(["The HACKERS are attacking! https://t.co/x"]) == "hacker attack"
+    )
     second = clone(make_neighbour_rnn(8, paper=True)).get_params()
     assert (second["neighbours__n_neighbours"], second["neighbours__n_candidates"]) == (8, 127)
     assert (second["clean__stemmer"], second["classify__learning_rate"]) == ("porter", 0.01)
