@@ -33,10 +33,16 @@ start = time.perf_counter()
 model.predict_proba(texts[256:])
 print((len(texts) - 256) / (time.perf_counter() - start))
 """
+# A child's peak starts at its parent's size, so the parent must be small.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def write_tweets(path, n_rows):
-    """Save real tweets with ids. There are 64,000; beyond that they repeat."""
+    """Save real tweets with ids. Beyond the sets' own number, they repeat."""
     texts = np.concatenate([load(name, s)[0] for name in TWEET_SETS for s in ["train", "test"]])
     texts = np.random.RandomState(0).permutation(texts)
     for start in range(0, n_rows, len(texts)):
@@ -74,10 +80,9 @@ def rate(model, folder, n_rows=200_000):
 def memory(model, folder, n_rows=2_000_000):
     for size in [n_rows // 10, n_rows]:
         posts = write_tweets(folder / "posts.csv", size)
-        process = subprocess.Popen([*SKTHREAT, "predict", model, posts, "-fo", folder / "out.csv"])
-        _, status, usage = os.wait4(process.pid, 0)
-        unit = 1 if sys.platform == "darwin" else 1024
-        print(f"{size:,} rows: {usage.ru_maxrss * unit / 1e6:.0f} MB, exit status {status}")
+        command = [*SKTHREAT, "predict", model, posts, "-fo", folder / "out.csv"]
+        peak = int(subprocess.check_output([sys.executable, "-c", PEAK, *command]))
+        print(f"{size:,} rows: {peak * (1 if sys.platform == 'darwin' else 1024) / 1e6:.0f} MB")
 
 
 def cluster(model, folder, n_rows=40_000):

@@ -1,6 +1,7 @@
 """Choosing the command, and turning however it ends into a message and an exit status."""
 
 import argparse
+import gc
 import logging
 import os
 import signal
@@ -43,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """
     try:
         arguments = _parse(sys.argv[1:] if argv is None else argv)
-        with _plain_messages(), _cleaning_up_on_sigterm():
+        with _plain_messages(), _cleaning_up_on_sigterm(), _collecting_rarely():
             arguments.run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -110,6 +111,17 @@ def _plain_messages() -> Iterator[None]:
             yield
     finally:
         logging.disable(disabled)
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """The libraries make many lasting objects on import, which the collector would keep visiting."""
+    before = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 @contextmanager

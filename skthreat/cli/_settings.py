@@ -38,7 +38,9 @@ def apply_settings(model: Any, settings: Iterable[tuple[str, Any]]) -> None:
         try:
             model.set_params(**{name: value})
             owner = known.get(name.rpartition("__")[0], model)
-            if hasattr(owner, "_parameter_constraints"):
+            if hasattr(owner, "_check_settings"):
+                owner._check_settings()
+            elif hasattr(owner, "_parameter_constraints"):
                 owner._validate_params()
             model._validate_steps()
         except (ValueError, TypeError) as error:

@@ -28,7 +28,9 @@ _REFIT_BELOW = 1000
 def register(commands: Any) -> None:
     parser = add_command(commands, "train", run, "FILE [FILE ...] -o MODEL [options]", _EXAMPLES)
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="labelled posts, or - for standard input")
+    add(
+        "files", nargs="+", metavar="FILE", help="labelled posts, a folder of them, or - for a pipe"
+    )
     add("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
     add_overwrite(parser)
     add_positive(parser)
@@ -78,14 +80,15 @@ def run(arguments: argparse.Namespace) -> None:
     training, calibration and the choice of the threshold.
     """
     from ..evaluation import fit_and_test
-    from ..io import check_output, threat_labels
+    from ..io import check_output, list_parts, threat_labels
     from ..persistence import save
 
     if arguments.output == "-":
         raise ValueError("A model cannot be written to standard output. Give -o a file's name.")
-    check_output(arguments.output, overwrite=arguments.overwrite, inputs=arguments.files)
+    files = [part.path for name in arguments.files for part in list_parts(name)]
+    check_output(arguments.output, overwrite=arguments.overwrite, inputs=files)
     model = _make_model(arguments)
-    texts, labels = _read(arguments)
+    texts, labels = _read(files, arguments)
     positive = model.pos_label if arguments.positive is None else arguments.positive
     model.set_params(pos_label=threat_labels(labels, positive))
     counts = joined(f"{label} ({n:,})" for label, n in labels.value_counts().items())
@@ -140,13 +143,13 @@ def _make_model(arguments: argparse.Namespace) -> Any:
     return model
 
 
-def _read(arguments: argparse.Namespace) -> tuple["pd.Series", "pd.Series"]:
+def _read(files: list[str], arguments: argparse.Namespace) -> tuple["pd.Series", "pd.Series"]:
     import pandas as pd
 
     from ..io import read_training_posts, tidy_labels
 
     options = {"positive": arguments.positive, **reading_options(arguments)}
-    posts = pd.concat([read_training_posts(file, **options) for file in arguments.files])
+    posts = pd.concat([read_training_posts(file, **options) for file in files])
     # Two files may spell one class in two ways.
     labels = tidy_labels(posts["label"])
     if labels.nunique() < 2:

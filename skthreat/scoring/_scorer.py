@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._calibration import Matrix
@@ -60,6 +61,11 @@ class PostScorer:
                 "Use a classifier with predict_proba, or fit it in a DetectorPipeline."
             )
         check_is_fitted(model)
+        if hasattr(model, "n_features_in_") and not get_tags(model).input_tags.string:
+            raise ValueError(
+                f"This {type(model).__name__} takes a table of features, and not posts. Fit it in "
+                "a pipeline behind the steps that make those features from text."
+            )
         if threshold is not None and not 0 <= threshold <= 1:
             raise ValueError(f"{flag('threshold')} is a score from 0 to 1, not {threshold}.")
         self.classes = np.asarray(model.classes_)

@@ -76,6 +76,7 @@ def test_an_unclear_threat_is_asked_for_and_left_out_rows_are_told(run, sample):
         (["--set", "C=1"], r"Did you mean classify__C\?"),
         (["--set", "clean__lowrcase=true"], r"Did you mean clean__lowercase\?"),
         (["--set", "classify__C=-1"], "classify__C=-1 is not possible.*range"),
+        (["--set", "clean__extra_words=[1]"], "only strings"),
         (["--set", "classify=1"], "names a step"),
         (["--set", "threshold"], "not NAME=VALUE"),
         (["--profile", "quick"], "profile must be one of"),

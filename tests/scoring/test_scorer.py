@@ -69,7 +69,11 @@ def test_a_search_over_a_threshold_classifier_predicts_as_it_does():
 
 @pytest.mark.parametrize(
     ("model", "message"),
-    [(plain(LinearSVC()), "gives no probabilities"), (make_detector("fast"), "not fitted")],
+    [
+        (plain(LinearSVC()), "gives no probabilities"),
+        (make_detector("fast"), "not fitted"),
+        (LogisticRegression().fit([[0], [1]], [0, 1]), "and not posts"),
+    ],
 )
 def test_a_model_that_cannot_score_is_refused(model, message):
     with pytest.raises(ValueError, match=message):
