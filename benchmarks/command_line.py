@@ -41,12 +41,14 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def write_tweets(path, n_rows):
+def write_tweets(path, n_rows, distinct=False):
     """Save real tweets with ids. Beyond the sets' own number, they repeat."""
     texts = np.concatenate([load(name, s)[0] for name in TWEET_SETS for s in ["train", "test"]])
     texts = np.random.RandomState(0).permutation(texts)
     for start in range(0, n_rows, len(texts)):
         block = pd.DataFrame({"text": texts[: n_rows - start]})
+        if distinct and start:
+            block["text"] += f" {start // len(texts)}"
         block.insert(0, "id", block.index + start)
         block.to_csv(path, mode="a" if start else "w", header=not start, index=False)
     return path
@@ -70,7 +72,8 @@ def first(model, folder, n_rows=1000):
 
 def rate(model, folder, n_rows=200_000):
     """The library gets all posts at once, loaded and warm; the command is timed start to exit."""
-    posts = write_tweets(folder / "posts.csv", n_rows)
+    # The encoder skips repeats within one call, which would measure the file and not the code.
+    posts = write_tweets(folder / "posts.csv", n_rows, distinct=True)
     library = float(subprocess.check_output([sys.executable, "-c", LIBRARY, model, posts]))
     command = [*SKTHREAT, "predict", model, posts, "-o", folder / "out.csv"]
     ours = n_rows / timed(subprocess.run, command, check=True)[0]

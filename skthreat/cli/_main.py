@@ -115,7 +115,7 @@ def _plain_messages() -> Iterator[None]:
 
 @contextmanager
 def _collecting_rarely() -> Iterator[None]:
-    """The libraries make many lasting objects on import, which the collector would keep visiting."""
+    """Imports make many lasting objects, which the collector would keep visiting."""
     before = gc.get_threshold()
     gc.set_threshold(100_000)
     try:
