@@ -18,7 +18,7 @@ N_POSTS = 3000
 
 def plain_network(n_words, length):
     ids = keras.Input((length,), dtype="int32")
-    lstm = gru = layers.Embedding(n_words, 128, mask_zero=True)(ids)
+    lstm = gru = layers.Embedding(n_words, 128)(ids)
     for units in (128, 64, 64):
         both_ways = layers.Bidirectional(layers.LSTM(units, return_sequences=True), "sum")
         lstm = both_ways(layers.Dropout(0.25)(lstm))

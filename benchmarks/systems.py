@@ -26,7 +26,7 @@ def main(factory, *names):
             predicting, predicted = timed(model.predict, texts)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(
-            f"{name}: macro-F1 {macro_f1(labels, predicted):.1f}, fit {seconds:.0f} s, "
+            f"{name}: macro-F1 {macro_f1(labels, predicted):.2f}, fit {seconds:.0f} s, "
             f"{len(texts) / predicting:.0f} posts/s, peak so far {peak:.1f} GB",
             flush=True,
         )

@@ -18,22 +18,21 @@ PEERS = {
 }
 
 
+def run(peer, name):
+    texts, labels = load(name, "train")
+    train, held = hold_out(labels)
+    seconds, model = timed(resolve_name(PEERS[peer])().fit, texts[train], labels[train])
+    tested = model.predict_proba(load(name, "test")[0])
+    return {"seconds": seconds, "held": model.predict_proba(texts[held]), "test": tested}
+
+
 def main(peer, *names):
     RESULTS.mkdir(exist_ok=True)
     for name in names or SETS:
         path = RESULTS / f"{peer}.{name}.npz"
-        if path.exists():
-            continue
-        texts, labels = load(name, "train")
-        train, held = hold_out(labels)
-        seconds, model = timed(resolve_name(PEERS[peer])().fit, texts[train], labels[train])
-        np.savez(
-            path,
-            seconds=seconds,
-            held=model.predict_proba(texts[held]),
-            test=model.predict_proba(load(name, "test")[0]),
-        )
-        print(f"{peer} fitted {name} in {seconds:.0f} s", flush=True)
+        if not path.exists():
+            np.savez(path, **run(peer, name))
+            print(f"{peer} is done with {name}", flush=True)
 
 
 if __name__ == "__main__":

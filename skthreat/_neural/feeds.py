@@ -53,7 +53,7 @@ class PaddedFeed:
         lengths = self._lengths[rows]
         if rng:
             # The noise gives a row other batch mates in each epoch.
-            order = np.argsort(lengths * rng.uniform(0.85, 1.15, len(rows)))
+            order = np.argsort(lengths * rng.uniform(0.95, 1.05, len(rows)))
             parts = _parts(rows[order], self._batch_size)
             parts = [parts[index] for index in rng.permutation(len(parts))]
         else:

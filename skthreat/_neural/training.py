@@ -34,8 +34,9 @@ def train(
     """Train with Adam, for the estimator's `epochs`, `learning_rate` and `patience`.
 
     The network ends with the weights of the epoch whose held-out loss was least. With `decay`,
-    the learning rate warms up and then falls to zero. With `average`, each epoch ends on a moving
-    average of its weights, which is much steadier than the last step's.
+    the learning rate warms up and then falls to zero, and a run to the end keeps its last weights.
+    With `average`, each epoch ends on a moving average of its weights, which is much steadier
+    than the last step's.
     """
     if average:
         steps = len(examples.train) / estimator.batch_size
@@ -84,6 +85,9 @@ def train(
                     best_weights = network.get_weights()
                 elif since_best >= estimator.patience:
                     break
+        else:
+            # Before the end of a decay, a lower loss mostly means less confidence, not more skill.
+            best_weights = None if decay else best_weights
     if best_weights is not None:
         network.set_weights(best_weights)
     return history

@@ -60,7 +60,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
     precision : {"auto", "bf16", "fp32"}, default="auto"
         "auto" and "bf16" compute in bfloat16 where the processor has it, else in float32.
     patience : int or None, default=2
-        Stop after this many epochs without a lower held-out loss, and keep the best epoch.
+        Stop after this many epochs without a lower held-out loss, and go back to the best epoch.
     validation_fraction : float, default=0.1
         The share held out for that, unless `fit` is given `X_val` or there is only one epoch.
     class_weight : "balanced", "sqrt", dict or None, default="sqrt"
@@ -149,7 +149,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         if checkpoint.head is None:
             raise ValueError(
                 f"{name} is an encoder with no classification head. Name a classifier, such as "
-                f"unitary/toxic-bert, or train one with BertClassifier(model={name!r}).fit(...)."
+                "unitary/toxic-bert, or train one on labelled posts with this as its model."
             )
         length = checkpoint.config["max_length"]
         self = cls(model=name, revision=revision, max_length=length, precision=precision)

@@ -35,7 +35,7 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
     ----------
     fast, accurate : classifier
         Any two, or pipelines, with `predict_proba` or `decision_function`. They are cloned.
-    max_loss : float, default=0.005
+    max_loss : float, default=0.003
         The band is the narrowest that is expected to lose at most this much macro-F1, from 0 to 1,
         against blending every post. Where the fast classifier is weak, more posts go on.
     budget : float or None, default=None
@@ -88,7 +88,7 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
         fast: Any,
         accurate: Any,
         *,
-        max_loss: float = 0.005,
+        max_loss: float = 0.003,
         budget: float | None = None,
         validation_fraction: float = 0.1,
         class_weight: Any = None,
@@ -134,8 +134,7 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
         offered = {} if pos_label is None else {"pos_label": pos_label}
         if len(held_codes):
             offered |= {"X_val": X_val, "y_val": classes[held_codes]}
-        weighted = sample_weight is not None or self.class_weight is not None
-        params = {"sample_weight": weights[train]} if weighted else {}
+        params = self._tier_weights(sample_weight, weights[train])
         self.fast_ = fit_with(clone(self.fast), X, labels, offered, **params)
         self.accurate_ = fit_with(clone(self.accurate), X, labels, offered, **params)
         self.classes_ = classes
@@ -158,6 +157,20 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
         else:
             self.band_ = _FIXED_BAND
         self.share_sent_ = float((margins < self.band_).mean())
+        return self
+
+    def refit_fast(
+        self, X: Any, y: Any, sample_weight: Any = None, *, pos_label: Any = None
+    ) -> Self:
+        """Fit the fast classifier again, say on all rows, and keep the blend and the band."""
+        check_is_fitted(self)
+        classes, codes = check_labels(y, count_rows(X))
+        if not np.array_equal(classes, self.classes_):
+            raise ValueError(f"y must hold the classes {self.classes_.tolist()}, as it did in fit.")
+        rows, class_weights = check_weights(sample_weight, self.class_weight, classes, codes)
+        weights = self._tier_weights(sample_weight, rows * class_weights[codes])
+        offered = {} if pos_label is None else {"pos_label": pos_label}
+        self.fast_ = fit_with(clone(self.fast), X, classes[codes], offered, **weights)
         return self
 
     def sends_on(self, X: Any) -> NDArray[np.bool_]:
@@ -185,6 +198,11 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
     def n_features_in_(self) -> int:
         """The number of columns that the fast classifier saw, if it counts them."""
         return self.fast_.n_features_in_
+
+    def _tier_weights(self, sample_weight: Any, weights: Matrix) -> dict[str, Matrix]:
+        """Nothing unless weights were asked for, since not every classifier takes them."""
+        weighted = sample_weight is not None or self.class_weight is not None
+        return {"sample_weight": weights} if weighted else {}
 
     def _first_look(self, odds: Matrix) -> tuple[Matrix, Matrix]:
         """Return the fast classifier's tilted probabilities, and how clear each choice is."""

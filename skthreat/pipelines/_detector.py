@@ -57,9 +57,10 @@ def make_detector(
         # It is cheap to fit twice, so it can spare more rows for the threshold and still see all.
         settings |= {"validation_fraction": 0.2, "refit": True}
     else:
+        settings["refit"] = "fast"
         classifier = CascadeClassifier(
             classifier,
-            BertClassifier(model=model, frozen_layers=0, random_state=random_state),
+            BertClassifier(model=model, frozen_layers=0, patience=None, random_state=random_state),
             budget=1.0 if profile == "accurate" else None,
             random_state=random_state,
         )

@@ -40,9 +40,10 @@ class DetectorPipeline(Pipeline):
         A post is predicted as a threat from this score up. A number needs a known threat.
     validation_fraction : float, default=0.1
         The share of each class that is set aside.
-    refit : bool, default=False
+    refit : bool or "fast", default=False
         Whether to fit the steps again on all rows after calibrating. This suits cheap, stable
-        models; a network trained again would no longer match its calibration.
+        models; a network trained again would no longer match its calibration. "fast" fits again
+        only the fast tier of a final `CascadeClassifier`, if there is one.
     random_state : int, RandomState or None, default=None
         Chooses the held-out rows.
     memory : str, joblib.Memory or None, default=None
@@ -79,7 +80,7 @@ class DetectorPipeline(Pipeline):
         "pos_label": "no_validation",
         "threshold": [StrOptions({"auto"}), Interval(Real, 0, 1, closed="both")],
         "validation_fraction": [Interval(Real, 0, 1, closed="left")],
-        "refit": ["boolean"],
+        "refit": ["boolean", StrOptions({"fast"})],
         "random_state": ["random_state"],
     }
     transform_input = None
@@ -91,7 +92,7 @@ class DetectorPipeline(Pipeline):
         pos_label: Any = None,
         threshold: str | float = "auto",
         validation_fraction: float = 0.1,
-        refit: bool = False,
+        refit: bool | str = False,
         random_state: Any = None,
         memory: Any = None,
         verbose: bool = False,
@@ -140,9 +141,16 @@ class DetectorPipeline(Pipeline):
 
         odds = log_odds(classifier, X_val) if len(held) else np.empty((0, len(classes)))
         self._calibrate(odds, codes[held], weights[held] / weights.mean(), threat)
-        if self.refit and len(held):
+        if len(held) and self.refit != "fast" and self.refit:
             fit_steps(self, X, labels, always, params)
+        elif len(held) and self.refit and hasattr(classifier, "refit_fast"):
+            classifier.refit_fast(self._features(X), labels, params.get("sample_weight"), **always)
         return self
+
+    def _features(self, X: Any) -> Any:
+        for _, _, step in self._iter(with_final=False):
+            X = step.transform(X)
+        return X
 
     def _calibrate(
         self, odds: Matrix, codes: NDArray[np.intp], weights: Matrix, threat: Any
@@ -165,9 +173,7 @@ class DetectorPipeline(Pipeline):
     def predict_proba(self, X: Any) -> Matrix:
         """Return calibrated probabilities, in the order of `classes_`."""
         check_is_fitted(self)
-        for _, _, step in self._iter(with_final=False):
-            X = step.transform(X)
-        return self.calibration_([log_odds(self.steps[-1][1], X)])
+        return self.calibration_([log_odds(self.steps[-1][1], self._features(X))])
 
     def predict_log_proba(self, X: Any) -> Matrix:
         """Return the logarithms of `predict_proba`."""

@@ -58,7 +58,7 @@ def test_packed_training_and_the_runtime_agree_and_the_checkpoint_is_untouched(t
         random_state=0,
     ).fit(posts[:80], labels[:80], X_val=posts[80:], y_val=labels[80:])
     loss = log_loss(labels[80:], model.predict_proba(posts[80:]))
-    assert loss == pytest.approx(min(model.history_["val_loss"]), abs=1e-4)
+    assert loss == pytest.approx(model.history_["val_loss"][-1], abs=1e-4)
     assert_array_equal(embedder.fit_transform(posts), before)
     start = embedder.encoder_.weights
     changed = {name for name in start if (start[name] != model.encoder_.weights[name]).any()}

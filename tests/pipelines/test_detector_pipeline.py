@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 
-from skthreat import DetectorPipeline
+from skthreat import CascadeClassifier, DetectorPipeline
 
 
 def make_data(n_rows, seed=0):
@@ -66,6 +66,13 @@ def test_held_out_rows_skip_every_fit_and_sampler_but_reach_nested_steps():
 def test_refit_ends_on_all_rows():
     X, y, _ = make_data(1000)
     assert len(detector(("spy", Spy()), refit=True).fit(X, y)["spy"].seen_) == 1000
+
+
+def test_refit_fast_shows_all_rows_to_the_fast_tier_alone():
+    tiers = [make_pipeline(Spy(), LogisticRegression()) for _ in range(2)]
+    model = detector(last=CascadeClassifier(*tiers), refit="fast").fit(*make_data(1000)[:2])
+    assert len(model[-1].fast_[0].seen_) == 1000
+    assert len(model[-1].accurate_[0].seen_) in (900, 901)
 
 
 def test_a_small_set_keeps_all_its_rows_and_a_fixed_threshold():
