@@ -44,7 +44,7 @@ def last_epoch_seconds(model, texts, labels):
     return ends[-1] - ends[-2]
 
 
-def main(name="sexism"):
+def main(name="insults"):
     texts, labels = (column[:N_POSTS] for column in load(name, "train"))
     epochs, rates = {}, {}
     for k in (32, 0):

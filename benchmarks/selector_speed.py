@@ -31,7 +31,7 @@ def main():
     one_fit = np.mean([timed(accuracy, X, y, mask, 8000, 2000)[0] for mask in masks])
     print(f"one KNeighborsClassifier fit: {one_fit:.3f} s")
     print(f"all features: accuracy {accuracy(X, y, slice(None), N_ROWS, N_ROWS):.3f}")
-    for settings in [{}, {"transfer": "sigmoid"}, {"max_samples": None}]:
+    for settings in [{}, {"max_samples": None}]:
         seconds, found = timed(BTGSelector(random_state=0, **settings).fit, X[:N_ROWS], y[:N_ROWS])
         print(
             f"{settings or 'defaults'}: {seconds:.1f} s, "

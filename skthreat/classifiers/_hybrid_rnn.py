@@ -57,7 +57,7 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
         The most passes over the training posts.
     batch_size : int, default=64
         Posts in a batch.
-    learning_rate : float, default=0.002
+    learning_rate : float, default=0.004
         Adam's step. Gradients are clipped to a norm of 1.
     patience : int or None, default=2
         Stop after this many epochs without a lower held-out loss, and keep the best epoch.
@@ -104,7 +104,7 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
         dropout: float = 0.25,
         epochs: int = 20,
         batch_size: int = 64,
-        learning_rate: float = 0.002,
+        learning_rate: float = 0.004,
         patience: int | None = 2,
         validation_fraction: float = 0.1,
         class_weight: Any = "sqrt",

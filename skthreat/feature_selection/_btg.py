@@ -45,7 +45,7 @@ class BTGSelector(SearchSelector):
         Neighbours in the vote.
     beta : float, default=0.99
         The weight of the error, against that of the number of features.
-    max_samples : int or None, default=1500
+    max_samples : int or None, default=2400
         At most this many rows are voted on, and at most this many vote. None uses all.
     random_state : int, RandomState or None, default=None
         Seeds the hold-out and the search.
@@ -94,7 +94,7 @@ class BTGSelector(SearchSelector):
         density: float = 0.5,
         n_neighbors: int = 3,
         beta: float = 0.99,
-        max_samples: int | None = 1500,
+        max_samples: int | None = 2400,
         random_state: Any = None,
     ) -> None:
         self.n_trees = n_trees

@@ -60,7 +60,7 @@ def make_id_bert_bitcn(
         ("features", FeatureUnion([("bert", BertEmbedder()), ("idcnn", IDCNNEncoder(**seeded))])),
         ("scale", StandardScaler()),
         # A search from half of the features loses more of them than it can win back.
-        ("select", BTGSelector(density=0.9, n_rounds=30, **seeded)),
+        ("select", BTGSelector(density=0.9, n_rounds=30, max_samples=1500, **seeded)),
         ("resample", SafeSMOTEENN(**seeded)),
         ("classify", classifiers.BiTCNClassifier(filters=8, patience=2, **seeded)),
     ]

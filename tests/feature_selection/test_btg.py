@@ -15,7 +15,7 @@ def planted(seed, n_rows=800, n_features=60, n_planted=5):
     return X, (X[:, :n_planted].sum(axis=1) > 0).astype(int)
 
 
-def make_fitness(X, y, seed, max_samples=1500):
+def make_fitness(X, y, seed, max_samples=2400):
     rng = np.random.RandomState(seed)
     return KnnFitness(X, y, n_neighbors=3, beta=0.99, max_samples=max_samples, rng=rng)
 
