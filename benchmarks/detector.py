@@ -125,8 +125,8 @@ def plot(summary):
         )
     axes.set(xscale="log", xlabel="posts per second, on two cores")
     axes.set(ylabel=f"mean test macro-F1 on {' and '.join(PLOTTED)}")
-    axes.margins(0.12)
-    axes.legend(loc="lower left")
+    axes.margins(0.16)
+    axes.legend(loc="upper right")
     figure.savefig(PLOT, dpi=110)
 
 
