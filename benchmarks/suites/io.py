@@ -6,9 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchmarks.common import load
 from skthreat.io import read_chunks, read_posts, write_rows
-
-from ..common import load
 
 SIZES = [200_000, 2_000_000]
 ENDINGS = ["csv", "jsonl", "parquet", "txt"]

@@ -2,11 +2,10 @@
 
 from sklearn.pipeline import make_pipeline
 
+from benchmarks.common import load, macro_f1, tfidf_baseline
+from benchmarks.text_disguises import DISGUISES, disguise_posts
+from benchmarks.text_speed import STEPS, WARM_UP
 from skthreat import TweetCleaner, find_indicators
-
-from ..common import load, macro_f1, tfidf_baseline
-from ..text_disguises import DISGUISES, disguise_posts
-from ..text_speed import STEPS, WARM_UP
 
 
 class Steps:
