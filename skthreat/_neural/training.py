@@ -74,7 +74,10 @@ def train(
                     "or standardise the inputs if they are numbers."
                 )
             history["loss"].append(float(mean_loss))
-            optimizer.finalize_variable_values(network.trainable_variables)
+            if average:
+                optimizer.finalize_variable_values(network.trainable_variables)
+                # Copies, since JAX refuses a weight that shares its buffer with its average.
+                network.set_weights(network.get_weights())
             after_epoch()
             if not len(examples.held):
                 continue
