@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from threading import Lock
 from typing import Any
 
@@ -23,10 +24,14 @@ def resolve_precision(precision: str) -> str:
     """Return "bf16" or "fp32": the precision that this machine will really use."""
     if precision == "fp32" or keras_is_chosen():
         return "fp32"
+    return "bf16" if _processor_has_bf16() else "fp32"
+
+
+@cache
+def _processor_has_bf16() -> bool:
     from ._openvino import ov
 
-    capabilities = ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return "bf16" if "BF16" in capabilities else "fp32"
+    return "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 class OpenVinoRuntime:
