@@ -16,18 +16,38 @@ MIN_ROWS = 30
 MIN_ROWS_OF_A_CLASS = 5
 
 
-def hold_out(codes: Rows, fraction: float, rng: np.random.RandomState) -> tuple[Rows, Rows]:
-    """Return training and held-out rows, by a stratified shuffle.
-
-    Every class stays in training, and nothing is held out from too small a set.
-    """
-    held = np.zeros(len(codes), dtype=bool)
-    for code in np.unique(codes):
-        rows = np.flatnonzero(codes == code)
-        held[rng.permutation(rows)[: int(fraction * len(rows))]] = True
+def hold_out(
+    codes: Rows, fraction: float, rng: np.random.RandomState, groups: Rows | None = None
+) -> tuple[Rows, Rows]:
+    """Return training and held-out rows. Nothing is held out from too small a set."""
+    held = draw_groups(codes, np.arange(len(codes)) if groups is None else groups, fraction, rng)
     if held.sum() < MIN_ROWS or (np.bincount(codes[held]) >= MIN_ROWS_OF_A_CLASS).sum() < 2:
         held[:] = False
     return np.flatnonzero(~held), np.flatnonzero(held)
+
+
+def draw_groups(
+    codes: Rows, groups: Rows, fraction: float, rng: np.random.RandomState
+) -> NDArray[np.bool_]:
+    """Mark about the same share of each class, in whole groups, which are numbered from 0.
+
+    Some of every class is left. So is a group larger than its class's share, which would leave
+    room for little else.
+    """
+    sizes, counts = np.bincount(groups), np.bincount(codes)
+    drawn, settled = np.zeros((2, len(sizes)), dtype=bool)
+    # The rarest class chooses first, since copies may have been labelled differently.
+    for code in np.argsort(counts, kind="stable"):
+        held = np.bincount(groups[codes == code], minlength=len(sizes))
+        share = round(fraction * counts[code])
+        free = rng.permutation(np.flatnonzero((held > 0) & ~settled))
+        free = free[sizes[free] <= share]
+        before = held[drawn].sum() + np.cumsum(held[free]) - held[free]
+        drawn[free[before < share]] = True
+        if drawn[held > 0].all():
+            drawn[held > 0] = False
+        settled |= held > 0
+    return drawn[groups]
 
 
 def encode_held_labels(y_val: Any, n_rows: int, classes: NDArray[Any]) -> Rows:

@@ -6,10 +6,10 @@ from functools import cache
 from threading import Lock
 from typing import Any
 
-import joblib
 import numpy as np
 from numpy.typing import NDArray
 
+from .._cores import own_cores
 from .._neural.batching import Tokens, batches_by_length, lengths_of, pad, power_of_two
 from ._checkpoint import Arrays
 from ._graph import read_graph
@@ -46,8 +46,7 @@ class OpenVinoRuntime:
         for parameter, name in zip(inputs, sorted(weights), strict=True):
             constant = opset.constant(weights[name], shared_memory=True)
             parameter.output(0).replace(constant.output(0))
-        # joblib tells each of its workers through this variable how many cores are its own.
-        cores = int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0] or joblib.cpu_count())
+        cores = own_cores()
         compiled = ov.Core().compile_model(
             ov.Model(network.get_results(), [ids]),
             "CPU",

@@ -14,18 +14,19 @@ from sklearn.utils.validation import _check_method_params, check_is_fitted
 
 from .._calibration import Blend, Matrix, best_tilt, log_odds
 from .._fitting import fit_steps
-from .._holdout import count_rows, hold_out, take_rows
+from .._holdout import count_rows, take_rows
 from .._neural.seeding import own_generator
 from .._threat import threat_mask
 from .._validation import check_labels, check_weights
+from ..neighbours._copies import hold_out_posts
 
 
 class DetectorPipeline(Pipeline):
     """A pipeline that ends in a classifier, with calibrated scores and a tuned threshold.
 
     `fit` sets raw rows aside before any step, so that no sampler or supervised encoder has seen
-    them. Steps whose `fit` takes `X_val` and `y_val` stop early on those rows. The pipeline then
-    calibrates the classifier on them and picks the threshold with the best expected macro-F1.
+    them or a near copy. Steps whose `fit` takes `X_val` and `y_val` stop early on those rows. The
+    pipeline then calibrates on them and picks the threshold with the best expected macro-F1.
     Below 30 held-out rows, or 5 in each of two classes, it holds nothing out and keeps the
     classifier's own probabilities, with a threshold of a half.
 
@@ -126,7 +127,7 @@ class DetectorPipeline(Pipeline):
             params["sample_weight"] = weights
 
         rng = own_generator(self.random_state)
-        train, held = hold_out(codes, self.validation_fraction, rng)
+        train, held = hold_out_posts(X, codes, self.validation_fraction, rng)
         held = held[weights[held] > 0]
         labels = classes[codes]
         always = {} if threat is None else {"pos_label": classes[threat].tolist()}

@@ -1,11 +1,9 @@
 """The one place that imports Dask, which is an extra."""
 
-try:
+from .._extras import needs_extra
+
+with needs_extra("dask", "Scoring on a cluster"):
     import dask
     import distributed
-except ImportError as error:
-    raise ImportError(
-        'Scoring on a cluster needs the extra "dask". Install it: pip install "skthreat[dask]"'
-    ) from error
 
 __all__ = ["dask", "distributed"]

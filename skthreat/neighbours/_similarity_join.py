@@ -1,0 +1,100 @@
+"""The connected groups of word sets above a Jaccard threshold, without comparing all pairs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from .._holdout import Rows
+from .._validation import Texts
+from ._word_sets import incidence, word_sets
+
+_PAIRS_AT_ONCE = 1 << 20
+_WORDS_AT_ONCE = 1 << 23
+_ROUNDING = 1e-9
+
+
+def connected_sets(texts: Texts, threshold: float) -> Rows:
+    """Return each text's group.
+
+    Two similar sets must share one of their few rarest words, so only such pairs are compared
+    (prefix filtering). Pairs within a group are never formed, which keeps a flood of posts from
+    one template from costing the square of its size.
+    """
+    sets = _Sets(texts, threshold)
+    groups = np.arange(len(texts))
+    words, owners, places = sets.prefixes()
+    # Each set with the next one under the same word: this alone joins most of a flood.
+    firsts = np.flatnonzero(words[1:] == words[:-1])
+    groups = _join(groups, *sets.similar(owners, places, firsts, firsts + 1))
+
+    order = np.lexsort((groups[owners], words))
+    words, owners, places = words[order], owners[order], places[order]
+    runs = words * len(texts) + groups[owners]
+    starts, stops = np.searchsorted(runs, runs, "right"), np.searchsorted(words, words, "right")
+    for left, right in _pairs(starts, stops):
+        apart = groups[owners[left]] != groups[owners[right]]
+        groups = _join(groups, *sets.similar(owners, places, left[apart], right[apart]))
+    return groups
+
+
+class _Sets:
+    def __init__(self, texts: Texts, threshold: float) -> None:
+        counts = Counter(chain.from_iterable(word_sets(texts)))
+        rarest_first = [word for word, count in reversed(counts.most_common()) if count > 1]
+        vocabulary = {word: column for column, word in enumerate(rarest_first)}
+        self._matrix, self._sizes = incidence(word_sets(texts), vocabulary)
+        self._matrix.sort_indices()
+        self._threshold = threshold
+        # Each word flips one of 64 bits, so two sets differ in no more bits than words.
+        flips = np.uint64(1) << (self._matrix.indices % 64).astype(np.uint64)
+        running = np.bitwise_xor.accumulate(np.append(np.uint64(0), flips))
+        self._sketches = running[self._matrix.indptr[1:]] ^ running[self._matrix.indptr[:-1]]
+        self._unshared = self._sizes - np.diff(self._matrix.indptr)
+
+    def prefixes(self) -> tuple[Rows, Rows, Rows]:
+        """Return the rarest words of each set, sorted; their sets; and the words from each on."""
+        owners = np.repeat(np.arange(len(self._sizes)), np.diff(self._matrix.indptr))
+        left = self._matrix.indptr[owners + 1] - np.arange(len(owners))
+        kept = np.flatnonzero(left >= self._threshold * self._sizes[owners] - _ROUNDING)
+        kept = kept[np.argsort(self._matrix.indices[kept], kind="stable")]
+        return self._matrix.indices[kept].astype(np.intp), owners[kept], left[kept]
+
+    def similar(self, owners: Rows, places: Rows, left: Rows, right: Rows) -> tuple[Rows, Rows]:
+        """Return the similar pairs of sets, among pairs of entries of `prefixes`."""
+        a, b = owners[left], owners[right]
+        total = self._sizes[a] + self._sizes[b]
+        needed = total * (self._threshold / (1 + self._threshold)) - _ROUNDING
+        differing = np.bitwise_count(self._sketches[a] ^ self._sketches[b])
+        possible = np.flatnonzero(
+            (np.minimum(places[left], places[right]) >= needed)
+            & (total - differing - self._unshared[a] - self._unshared[b] >= 2 * needed)
+        )
+        cuts = np.flatnonzero(np.diff(np.cumsum(total[possible]) // _WORDS_AT_ONCE)) + 1
+        found = np.concatenate(
+            [
+                part[(self._matrix[a[part]] * self._matrix[b[part]]).sum(axis=1) >= needed[part]]
+                for part in np.split(possible, cuts)
+            ]
+        )
+        return a[found], b[found]
+
+
+def _pairs(starts: Rows, stops: Rows) -> Iterator[tuple[Rows, Rows]]:
+    """Yield each index with all those from its start to its stop, a bounded number at a time."""
+    counts = stops - starts
+    cuts = np.flatnonzero(np.diff(np.cumsum(counts) // _PAIRS_AT_ONCE)) + 1
+    for part in np.split(np.arange(len(counts)), cuts):
+        offsets = starts[part] - (np.cumsum(counts[part]) - counts[part])
+        left = np.repeat(part, counts[part])
+        yield left, np.arange(len(left)) + np.repeat(offsets, counts[part])
+
+
+def _join(groups: Rows, a: Rows, b: Rows) -> Rows:
+    if not len(a):
+        return groups
+    links = sparse.coo_array((np.ones(len(a), bool), (groups[a], groups[b])), (len(groups),) * 2)
+    return connected_components(links, directed=False)[1].astype(np.intp)[groups]
