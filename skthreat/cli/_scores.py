@@ -1,11 +1,13 @@
-"""A model's held-out scores, laid out for a reader."""
+"""A model's scores, laid out for a reader."""
 
 import math
 from typing import TYPE_CHECKING
 
-from ._output import counted, table
+from ._output import table
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ..evaluation import Rate, Scores
 
 
@@ -17,22 +19,40 @@ def describe_scores(scores: "Scores") -> str:
         _rate("False alarms", scores.false_alarms, "harmless posts are flagged"),
         _rate("Accuracy", scores.accuracy, "posts get their own class"),
         ("Macro-F1", _percent(scores.macro_f1), "", ""),
+        ("MCC", _percent(scores.mcc), "", ""),
         ("Average precision", _percent(scores.average_precision), "", ""),
     ]
     by_class = [("Class", "Precision", "Recall", "F1", "Posts")] + [
         (label, _percent(precision), _percent(recall), _percent(f1), f"{posts:,}")
         for label, precision, recall, f1, posts in scores.by_class.itertuples()
     ]
-    return (
-        f"Held-out scores on {counted(scores.accuracy.total, 'post')}. Training, calibration and "
-        f"the threshold saw neither them nor a copy.\n\n{table(overall)}\n\n{table(by_class)}"
-    )
+    return f"{table(overall)}\n\n{table(by_class)}"
+
+
+def describe_audit(groups: "pd.DataFrame") -> str:
+    """Lay out what `audit` returns."""
+    share = ("%", "95 % range")
+    rows = [(groups.index.name, "Posts", "Threats missed", *share, "False alarms", *share)]
+    for g in groups.itertuples():
+        missed = _errors(g.missed, g.threats, g.miss_low, g.miss_high)
+        alarms = _errors(g.false_alarms, g.harmless, g.false_alarm_low, g.false_alarm_high)
+        rows.append((g.Index, f"{g.posts:,}", *missed, *alarms))
+    return table(rows)
+
+
+def _errors(errors: int, total: int, low: float, high: float) -> tuple[str, str, str]:
+    if not total:
+        return "-", "", ""
+    return f"{errors:,} of {total:,}", _percent(errors / total), _range(low, high)
 
 
 def _rate(name: str, rate: "Rate", meaning: str) -> tuple[str, str, str, str]:
-    low, high = (f"{100 * end:.0f}" for end in rate.interval)
     count = f"{rate.hits:,} of {rate.total:,} {meaning}"
-    return name, _percent(rate.value), f"{low} to {high}", count
+    return name, _percent(rate.value), _range(*rate.interval), count
+
+
+def _range(low: float, high: float) -> str:
+    return f"{100 * low:.0f} to {100 * high:.0f}"
 
 
 def _percent(share: float) -> str:

@@ -119,7 +119,12 @@ def run(arguments: argparse.Namespace) -> None:
     save(fitted, arguments.output, frozen_weights=arguments.frozen_weights)
     megabytes = Path(arguments.output).stat().st_size / 1e6
     note(f"Saved {arguments.output} ({megabytes:.1f} MB) in {time.perf_counter() - start:.0f} s.")
-    show(verdict if scores is None else f"{describe_scores(scores)}\n\n{verdict}")
+    if scores is not None:
+        show(
+            f"Held-out scores on {counted(len(test), 'post')}. Training, calibration and the "
+            f"threshold saw neither them nor a copy.\n\n{describe_scores(scores)}\n"
+        )
+    show(verdict)
 
 
 def _make_model(arguments: argparse.Namespace) -> Any:

@@ -1,0 +1,61 @@
+"""Which test posts a model has all but seen."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils._param_validation import Interval, validate_params
+
+from .._validation import check_texts, distinct
+from ..neighbours._copies import NEAR_COPY, comparable_words
+from ..neighbours._similarity_join import _pairs, _Sets
+
+
+@validate_params(
+    {"threshold": [Interval(Real, 0, 1, closed="right")]}, prefer_skip_nested_validation=True
+)
+def has_near_copy(
+    test_texts: Any, train_texts: Any, threshold: float = NEAR_COPY
+) -> NDArray[np.bool_]:
+    """Tell which test posts have a near copy among the training posts.
+
+    A near copy is as for `near_duplicate_groups`, but a chain of them does not count: the test
+    post itself must resemble a training post.
+
+    Parameters
+    ----------
+    test_texts, train_texts : texts
+        The two sides of a split.
+    threshold : float, default=0.7
+        The Jaccard similarity of two posts' words from which they are near copies.
+
+    Returns
+    -------
+    ndarray of bool, of shape (n_test_posts,)
+
+    Examples
+    --------
+    >>> has_near_copy(["RT @ann: patch your VPN now", "Lunch?"], ["Patch your VPN now!"]).tolist()
+    [True, False]
+    """
+    test, train = check_texts(test_texts), check_texts(train_texts)
+    if not len(test) or not len(train):
+        return np.zeros(len(test), dtype=bool)
+    unique, rows = distinct(comparable_words(np.concatenate([test, train])))
+    trained = np.zeros(len(unique), dtype=bool)
+    trained[rows[len(test) :]] = True
+
+    sets = _Sets(unique, threshold)
+    words, owners, places = sets.prefixes()
+    known, asking = np.flatnonzero(trained[owners]), np.flatnonzero(~trained[owners])
+    starts, stops = (np.searchsorted(words[known], words[asking], end) for end in ("left", "right"))
+    found, reach = trained.copy(), 1
+    # One copy is enough, so a post from a flood is settled after its first few candidates.
+    while len(asking):
+        for left, right in _pairs(starts, np.minimum(starts + reach, stops)):
+            found[sets.similar(owners, places, asking[left], known[right])[0]] = True
+        open_still = ~found[owners[asking]] & (starts + reach < stops)
+        asking, starts, stops = asking[open_still], starts[open_still] + reach, stops[open_still]
+        reach *= 4
+    return found[rows[: len(test)]]
