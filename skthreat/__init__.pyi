@@ -6,8 +6,13 @@ from .classifiers import NgramClassifier as NgramClassifier
 from .encoders import BertEmbedder as BertEmbedder
 from .encoders import IDCNNEncoder as IDCNNEncoder
 from .feature_selection import BTGSelector as BTGSelector
+from .feature_selection import GWOSelector as GWOSelector
+from .feature_selection import PSOSelector as PSOSelector
+from .feature_selection import SalpSelector as SalpSelector
+from .feature_selection import WOASelector as WOASelector
 from .io import read_posts as read_posts
 from .neighbours import JaccardNeighbourAugmenter as JaccardNeighbourAugmenter
+from .neighbours import near_duplicate_groups as near_duplicate_groups
 from .persistence import load as load
 from .persistence import read_manifest as read_manifest
 from .persistence import save as save

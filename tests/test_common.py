@@ -24,6 +24,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import skthreat
 from tests.posts import make_posts
 
+SELECTORS = ["BTGSelector", "PSOSelector", "GWOSelector", "WOASelector", "SalpSelector"]
 # Small settings for each estimator; "tiny" stands for the tiny checkpoint.
 SETTINGS = {
     "TweetCleaner": {},
@@ -31,7 +32,7 @@ SETTINGS = {
     "JaccardNeighbourAugmenter": {"n_neighbours": 2, "n_candidates": 20},
     "BertEmbedder": {"model": "tiny", "cache": False},
     "IDCNNEncoder": {"word_vectors": None, "filters": 8, "repeats": 1, "epochs": 1},
-    "BTGSelector": {"n_rounds": 3},
+    **{name: {"n_rounds": 3} for name in SELECTORS},
     "SafeSMOTEENN": {},
     "BiTCNClassifier": {"filters": 4, "dilations": (1,), "epochs": 8, "learning_rate": 0.05},
     "HybridRNNClassifier": {
@@ -47,12 +48,12 @@ SETTINGS = {
     "CascadeClassifier": {"fast": LogisticRegression(), "accurate": GaussianNB()},
     "DetectorPipeline": {"steps": [("words", TfidfVectorizer()), ("last", LogisticRegression())]},
 }
-ON_NUMBERS = ["BTGSelector", "SafeSMOTEENN", "BiTCNClassifier", "CascadeClassifier"]
+ON_NUMBERS = [*SELECTORS, "SafeSMOTEENN", "BiTCNClassifier", "CascadeClassifier"]
 NAMES = [name for name in SETTINGS if name != "SafeSMOTEENN"]
 CLASSIFIERS = [name for name in NAMES if name.endswith(("Classifier", "Pipeline"))]
 TRANSFORMERS = [name for name in NAMES if name not in CLASSIFIERS]
 ON_TEXTS = [name for name in NAMES if name not in [*ON_NUMBERS, "DetectorPipeline"]]
-SUPERVISED = [*CLASSIFIERS, "IDCNNEncoder", "BTGSelector"]
+SUPERVISED = [*CLASSIFIERS, "IDCNNEncoder", *SELECTORS]
 LABELS = np.array(["ok", "abuse", "threat"])
 
 

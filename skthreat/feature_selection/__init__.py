@@ -1,5 +1,6 @@
 """Selectors that search for the features with which nearest neighbours classify best."""
 
 from ._btg import BTGSelector
+from ._rivals import GWOSelector, PSOSelector, SalpSelector, WOASelector
 
-__all__ = ["BTGSelector"]
+__all__ = ["BTGSelector", "GWOSelector", "PSOSelector", "SalpSelector", "WOASelector"]

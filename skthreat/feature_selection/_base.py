@@ -23,6 +23,7 @@ class SearchSelector(SelectorMixin, BaseEstimator):
 
     _parameter_constraints: dict[str, list[Any]] = {
         "n_rounds": [Interval(Integral, 1, None, closed="left")],
+        "density": [Interval(Real, 0, 1, closed="right")],
         "n_neighbors": [Interval(Integral, 1, None, closed="left")],
         "beta": [Interval(Real, 0, 1, closed="both")],
         "max_samples": [Interval(Integral, 10, None, closed="left"), None],

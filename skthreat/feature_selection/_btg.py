@@ -76,7 +76,6 @@ class BTGSelector(SearchSelector):
         "n_children": [Interval(Integral, 0, None, closed="left")],
         "theta": [Interval(Real, 0, None, closed="neither")],
         "lam": [Interval(Real, 0, 1, closed="both")],
-        "density": [Interval(Real, 0, 1, closed="right")],
         "transfer": [StrOptions({"centred", "sigmoid"})],
     }
 
