@@ -36,7 +36,7 @@ def train(
     The network ends with the weights of the epoch whose held-out loss was least. With `decay`,
     the learning rate warms up and then falls to zero, and a run to the end keeps its last weights.
     With `average`, each epoch ends on a moving average of its weights, which is much steadier
-    than the last step's.
+    than the last step's. `after_epoch` is also called when earlier weights are put back.
     """
     if average:
         steps = len(examples.train) / estimator.batch_size
@@ -93,6 +93,7 @@ def train(
             best_weights = None if decay else best_weights
     if best_weights is not None:
         network.set_weights(best_weights)
+        after_epoch()
     return history
 
 

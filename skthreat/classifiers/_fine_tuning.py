@@ -63,6 +63,5 @@ def fine_tune(
     encode_pool()
     feed = MappedFeed(PackedFeed.of_posts(sequences, settings.batch_size, length), with_neighbours)
     history = train(network, feed, examples, settings, rng, after_epoch=encode_pool, decay=True)
-    encode_pool()
     known = KnownVectors.of(texts[pool], vectors[pool]) if context_width else None
     return current(), network.head_weights(), known, history

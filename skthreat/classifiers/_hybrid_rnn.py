@@ -164,7 +164,6 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
             average=True,
             global_clipnorm=1.0,
         )
-        feed.refresh()
         self.known_ = KnownVectors.of(texts[feed.pool], feed.vectors[feed.pool])
 
         self._keep(network)
