@@ -19,9 +19,13 @@ _SMALLEST = 1e-12
 def log_odds(classifier: Any, X: Any) -> Matrix:
     """Return one column per class, from probabilities or, lacking those, decision values."""
     if hasattr(classifier, "predict_proba"):
-        return np.log(np.maximum(classifier.predict_proba(X).astype(np.float64), _SMALLEST))
+        return logs_of(classifier.predict_proba(X))
     values = classifier.decision_function(X)
     return values if values.ndim == 2 else np.column_stack([np.zeros_like(values), values])
+
+
+def logs_of(probabilities: Matrix) -> Matrix:
+    return np.log(np.maximum(probabilities.astype(np.float64), _SMALLEST))
 
 
 @dataclass

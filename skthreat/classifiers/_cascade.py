@@ -1,5 +1,6 @@
 """A fast classifier for every post, and an accurate one for the posts in doubt."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from numbers import Real
 from typing import Any, Self
@@ -174,20 +175,31 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def sends_on(self, X: Any) -> NDArray[np.bool_]:
-        """Return which posts go on to the accurate classifier."""
+        """Return which posts go on to the accurate classifier, at the cascade's own threshold."""
         check_is_fitted(self)
         return self._first_look(log_odds(self.fast_, X))[1] < self.band_
 
     def predict_proba(self, X: Any) -> Matrix:
         """Return each post's probabilities, in the order of `classes_`."""
+        return self.both_looks(X)[1]
+
+    def both_looks(
+        self, X: Any, in_doubt: Callable[[Matrix], NDArray[np.bool_]] | None = None
+    ) -> tuple[Matrix, Matrix]:
+        """Return the fast classifier's probabilities, and the final ones.
+
+        `in_doubt` takes the former and says which posts go on, in place of the band. This is how a
+        `DetectorPipeline` moves the band with its threshold.
+        """
         check_is_fitted(self)
         odds = log_odds(self.fast_, X)
         tilted, margins = self._first_look(odds)
-        sent = np.flatnonzero(margins < self.band_)
+        first = tilted / tilted.sum(axis=1, keepdims=True)
+        sent = np.flatnonzero(margins < self.band_ if in_doubt is None else in_doubt(first))
         if len(sent):
             second = log_odds(self.accurate_, take_rows(X, sent))
             tilted[sent] = self.blend_([odds[sent], second]) * self.tilt_
-        return tilted / tilted.sum(axis=1, keepdims=True)
+        return first, tilted / tilted.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each post's most probable class."""

@@ -32,13 +32,15 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _rows(manifest: dict[str, Any]) -> list[tuple[str, str]]:
-    threshold = manifest["threshold"]
+    threshold, targets = manifest["threshold"], manifest.get("targets")
+    targets = targets if isinstance(targets, dict) else {}
     facts = {
         "Model": [manifest["estimator"] + ("" if manifest["fitted"] else ", not fitted")],
         "Steps": [f"{name}: {kind}" for name, kind in manifest["steps"].items()],
         "Classes": [joined(manifest["classes"] or [])],
         "Threat": [joined(manifest["threat"] or [])],
         "Threshold": [] if threshold is None else [f"{threshold:.3f}"],
+        "Chosen for": [f"{name} {value}" for name, value in targets.items()],
     }
     if "format" in manifest:
         facts |= _facts_of_a_file(manifest)

@@ -3,15 +3,38 @@
 import math
 from typing import TYPE_CHECKING
 
-from ._output import table
+from ._output import counted, table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..evaluation import Rate, Scores
+    from ..evaluation import Rate, Scores, Split
 
 
-def describe_scores(scores: "Scores") -> str:
+def describe_split(split: "Split", posts: "pd.DataFrame") -> str:
+    """Say which posts were tested. `posts` is what `read_labelled` gives."""
+    tested, copies = counted(len(split.test), "post"), f"{split.n_near_copies:,}"
+    unseen = "Training, calibration and the threshold saw neither them nor a near copy."
+    if split.kind == "time":
+        since = f"{posts['time'].iloc[split.test].min():%Y-%m-%d %H:%M} UTC"
+        lines = [f"Held-out scores on {tested}, split by time: the newest, from {since}.", unseen]
+        lines.append(f"New posts left out of the test for a near copy in training: {copies}.")
+        if undated := (posts["time"].isna() & ~posts["reviewed"]).sum():
+            lines.append(f"Posts with no time, all trained on: {undated:,}.")
+    elif split.kind == "groups":
+        lines = [f"Held-out scores on {tested}, split by groups of near copies.", unseen]
+        lines.append(f"Posts that have a near copy: {copies} of {len(posts):,}.")
+    else:
+        lines = [f"Held-out scores on {tested}, split at random."]
+        lines.append(f"Test posts with a near copy in training, which inflate scores: {copies}.")
+    if split.why_not_time:
+        lines.append(f"Not split by time: {split.why_not_time}.")
+    if reviewed := posts["reviewed"].sum():
+        lines.append(f"Posts from `skthreat review`, trained on and never tested: {reviewed:,}.")
+    return "\n".join(lines)
+
+
+def describe_scores(scores: "Scores", prevalence: float | None = None) -> str:
     overall = [
         ("", "%", "95 % range", ""),
         _rate("Precision", scores.precision, "flagged posts are threats"),
@@ -22,6 +45,10 @@ def describe_scores(scores: "Scores") -> str:
         ("MCC", _percent(scores.mcc), "", ""),
         ("Average precision", _percent(scores.average_precision), "", ""),
     ]
+    if prevalence is not None:
+        value, low, high = scores.precision_at(prevalence)
+        where = f"where {100 * prevalence:g} % of all posts are threats"
+        overall.insert(2, ("Expected precision", _percent(value), _range(low, high), where))
     by_class = [("Class", "Precision", "Recall", "F1", "Posts")] + [
         (label, _percent(precision), _percent(recall), _percent(f1), f"{posts:,}")
         for label, precision, recall, f1, posts in scores.by_class.itertuples()

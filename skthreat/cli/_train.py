@@ -6,17 +6,22 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ._labelled import read_labelled
 from ._output import counted, joined, note, show
-from ._parsing import add_command, add_overwrite, add_positive, add_reading, reading_options
-from ._scores import describe_scores
+from ._parsing import add_command, add_overwrite, add_positive, add_reading
+from ._scores import describe_scores, describe_split
 from ._settings import apply_settings, parse_setting
+from ._targets import add_targets, apply_targets, describe_target, has_target
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ..evaluation import Trial
+
 _EXAMPLES = """
 skthreat train labelled.csv -o threats.skthreat
 skthreat train labelled.xlsx -o abuse.skthreat --profile fast --positive hate,offensive
+skthreat train labelled.csv -o threats.skthreat --min-precision 0.9 --prevalence 0.05
 skthreat train old.csv new.csv -o threats.skthreat --overwrite --set threshold=0.8
 skthreat train tweets.tsv -o rnn.skthreat --system neighbour-rnn --set classify__epochs=5
 """
@@ -57,7 +62,18 @@ def register(commands: Any) -> None:
         help="leave an untrained encoder's weights out of the file; loading then fetches them",
     )
 
+    add_targets(parser)
+
     add = parser.add_argument_group("the test").add_argument
+    add(
+        "--split",
+        choices=["auto", "time", "groups", "random"],
+        default="auto",
+        help="test on the newest posts, on whole groups of near copies, or on single posts, "
+        "which copies flatter (default: time where the files allow it, or else groups)",
+    )
+    add("--time-column", metavar="NAME", help="by name or by number from 1")
+    add("--day-first", action=argparse.BooleanOptionalAction, help="whether 01/02 is in February")
     add(
         "--test-fraction",
         type=float,
@@ -68,16 +84,17 @@ def register(commands: Any) -> None:
     add(
         "--refit",
         action=argparse.BooleanOptionalAction,
-        help="after the test, fit again on all posts (default: for the fast profile, and below "
-        f"{_REFIT_BELOW:,} posts)",
+        help="after the test, fit again on all posts (default: after a split by time, for the fast "
+        f"profile, and below {_REFIT_BELOW:,} posts)",
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Train a model on labelled posts, test it and save it.
 
-    The scores come from posts that are set aside, with their copies, before
-    training, calibration and the choice of the threshold.
+    The scores come from posts that are set aside before training, calibration and
+    the choice of the threshold: the newest if the files have times, and otherwise
+    whole groups of near copies.
     """
     from ..evaluation import fit_and_test
     from ..io import check_output, list_parts, threat_labels
@@ -88,43 +105,74 @@ def run(arguments: argparse.Namespace) -> None:
     files = [part.path for name in arguments.files for part in list_parts(name)]
     check_output(arguments.output, overwrite=arguments.overwrite, inputs=files)
     model = _make_model(arguments)
-    texts, labels = _read(files, arguments)
+    posts = read_labelled(files, arguments)
+    texts, labels = posts["text"], posts["label"]
     positive = model.pos_label if arguments.positive is None else arguments.positive
     model.set_params(pos_label=threat_labels(labels, positive))
     counts = joined(f"{label} ({n:,})" for label, n in labels.value_counts().items())
     note(f"Read {counted(len(texts), 'post')}: {counts}. To flag: {joined(model.pos_label)}.")
     if len(texts) < _FEW_POSTS:
         warnings.warn(f"A useful model needs {_FEW_POSTS} labelled posts or more.", stacklevel=1)
+    if posts["reviewed"].any() and has_target(model):
+        warnings.warn(
+            "Posts from `skthreat review` are harder than most, and they are among those that "
+            "the threshold is chosen on. Trust the held-out scores over the target.",
+            stacklevel=1,
+        )
 
     note("Training...")
     start = time.perf_counter()
-    fitted, test, scores = fit_and_test(
-        model, texts, labels, test_fraction=arguments.test_fraction, random_state=arguments.seed
+    trial = fit_and_test(
+        model,
+        texts,
+        labels,
+        times=posts["time"],
+        split=arguments.split,
+        test_fraction=arguments.test_fraction,
+        train_only=posts["reviewed"],
+        random_state=arguments.seed,
     )
-    refit = arguments.refit
-    if refit is None:
-        refit = arguments.profile == "fast" or len(texts) < _REFIT_BELOW
-    if scores is None:
-        verdict = f"The saved model was fitted on all {len(texts):,} posts, and not tested."
-    elif refit:
-        note("Training again, on all posts...")
-        fitted = model.fit(texts, labels)
-        verdict = f"The saved model was then fitted again, on all {len(texts):,} posts."
-    else:
-        verdict = (
-            f"The saved model is the tested one, fitted on the other {len(texts) - len(test):,} "
-            "posts; --refit fits it on all."
-        )
+    fitted, verdict = _final_model(model, posts, trial, arguments)
     # Before any result, since a closed pipe must not cost the model.
     save(fitted, arguments.output, frozen_weights=arguments.frozen_weights)
     megabytes = Path(arguments.output).stat().st_size / 1e6
     note(f"Saved {arguments.output} ({megabytes:.1f} MB) in {time.perf_counter() - start:.0f} s.")
-    if scores is not None:
-        show(
-            f"Held-out scores on {counted(len(test), 'post')}. Training, calibration and the "
-            f"threshold saw neither them nor a copy.\n\n{describe_scores(scores)}\n"
-        )
+    if trial.split is not None and trial.scores is not None:
+        show(describe_split(trial.split, posts) + "\n")
+        show(describe_scores(trial.scores, model.prevalence) + "\n")
+    if has_target(fitted):
+        show(describe_target(fitted))
     show(verdict)
+
+
+def _final_model(
+    model: Any, posts: "pd.DataFrame", trial: "Trial", arguments: argparse.Namespace
+) -> tuple[Any, str]:
+    """Return the model to save, and a sentence that says which it is."""
+    from .._operating_point import UnreachableTargetError
+
+    if trial.split is None:
+        return (
+            trial.model,
+            f"The saved model was fitted on all {len(posts):,} posts, and not tested.",
+        )
+    tested = (
+        f"The saved model is the tested one, fitted on the other {len(trial.split.train):,} posts"
+    )
+    refit = arguments.refit
+    if refit is None:
+        # The newest posts are the likeliest to resemble those to come.
+        by_time = trial.split.kind == "time"
+        refit = by_time or arguments.profile == "fast" or len(posts) < _REFIT_BELOW
+    if not refit:
+        return trial.model, f"{tested}; --refit fits it on all."
+    note("Training again, on all posts...")
+    try:
+        model.fit(posts["text"], posts["label"])
+    except UnreachableTargetError as error:
+        warnings.warn(f"The second fit, on all posts, is not saved. {error}", stacklevel=1)
+        return trial.model, f"{tested}."
+    return model, f"The saved model was then fitted again, on all {len(posts):,} posts."
 
 
 def _make_model(arguments: argparse.Namespace) -> Any:
@@ -145,21 +193,5 @@ def _make_model(arguments: argparse.Namespace) -> Any:
         make = getattr(pipelines, f"make_{arguments.system.replace('-', '_')}")
         model = make(paper=arguments.paper, **settings)
     apply_settings(model, arguments.set)
+    apply_targets(model, arguments)
     return model
-
-
-def _read(files: list[str], arguments: argparse.Namespace) -> tuple["pd.Series", "pd.Series"]:
-    import pandas as pd
-
-    from ..io import read_training_posts, tidy_labels
-
-    options = {"positive": arguments.positive, **reading_options(arguments)}
-    posts = pd.concat([read_training_posts(file, **options) for file in files])
-    # Two files may spell one class in two ways.
-    labels = tidy_labels(posts["label"])
-    if labels.nunique() < 2:
-        raise ValueError(
-            f"Every post has the label {joined(labels[:1])}. Training needs both threats and "
-            "harmless posts: add some, or choose another column with --label-column."
-        )
-    return posts["text"], labels

@@ -12,8 +12,9 @@ from .._threat import threat_mask
 from .._validation import check_labels, check_texts
 from ..io import threat_labels
 from ..io._errors import flag
+from ._choose_split import SPLITS, Posts, Split, choose_split
 from ._scores import Scores, measure
-from ._split import copy_groups, split_by_group
+from ._split import check_fraction, time_ranks
 
 
 class Trial(NamedTuple):
@@ -22,16 +23,19 @@ class Trial(NamedTuple):
     Attributes
     ----------
     model : estimator
-        Fitted on all rows but `test`.
+        Fitted on `split.train`, or on all rows if there is no test.
     test : ndarray of int
         The rows that were set aside; may be none.
     scores : Scores or None
         On those rows; None if there are none.
+    split : Split or None
+        How they were chosen; None if there are none.
     """
 
     model: Any
     test: Rows
     scores: Scores | None
+    split: Split | None = None
 
 
 def fit_and_test(
@@ -39,14 +43,17 @@ def fit_and_test(
     texts: Any,
     labels: ArrayLike,
     *,
+    times: ArrayLike | None = None,
+    split: str = "auto",
     test_fraction: float | None = None,
+    train_only: ArrayLike | None = None,
     random_state: Any = None,
 ) -> Trial:
     """Fit a clone of a model, and score it on posts that it saw in no way.
 
-    The test posts are drawn first, with all their copies (see `copy_groups`), so neither training
-    nor early stopping, calibration or the threshold sees them. If they would not hold both a threat
-    and a harmless post, the model is fitted on all rows with no test, and a warning says so.
+    The test posts are drawn first, so neither training nor early stopping, calibration or the
+    threshold sees them or a near copy. If they would not hold both a threat and a harmless post,
+    the model is fitted on all rows with no test, and a warning says so.
 
     Parameters
     ----------
@@ -56,9 +63,17 @@ def fit_and_test(
         The posts.
     labels : array-like of shape (n_posts,)
         Their classes.
+    times : array-like of shape (n_posts,) or None, default=None
+        When they were written, as for `split_by_time`.
+    split : {"auto", "time", "groups", "random"}, default="auto"
+        Test on the newest posts, on whole `near_duplicate_groups`, or on single posts, whose near
+        copies inflate the scores. "auto" is "time" where half the posts have one, and the newest
+        hold five threats and five harmless posts; otherwise it is "groups".
     test_fraction : float or None, default=None
-        The share of each class to test on; 0 for no test. None is a fifth of the posts up to 500,
-        or a tenth if that is more.
+        The share of the posts to test on; 0 for no test. None is a fifth of them up to 500, or a
+        tenth if that is more.
+    train_only : array-like of bool, or None, default=None
+        Posts that are no fair sample, such as those from `pick_for_review`, and are never tested.
     random_state : int, RandomState or None, default=None
         Chooses the test posts.
 
@@ -72,8 +87,8 @@ def fit_and_test(
     >>> from skthreat.datasets import load_sample
     >>> posts, detector = load_sample(), make_detector("fast", pos_label="threat")
     >>> trial = fit_and_test(detector, posts["text"], posts["label"], random_state=0)
-    >>> trial.scores.accuracy.total
-    80
+    >>> trial.split.kind, trial.scores.accuracy.total
+    ('groups', 80)
     """
     texts = check_texts(texts)
     classes, codes = check_labels(labels, len(texts))
@@ -81,16 +96,23 @@ def fit_and_test(
     threat = np.asarray(threat_mask(threat_labels(classes) if named is None else named, classes))
     if test_fraction is None:
         test_fraction = float(np.clip(500 / len(texts), 0.1, 0.2))
-    if not 0 <= test_fraction < 1:
-        raise ValueError(f"{flag('test_fraction')} is from 0 to below 1, not {test_fraction}.")
+    check_fraction(test_fraction)
+    if split not in SPLITS:
+        raise ValueError(f"{flag('split')} is one of {SPLITS}, not {split!r}.")
+    kept = np.zeros(len(texts), bool) if train_only is None else np.asarray(train_only)
+    if kept.shape != texts.shape or kept.dtype != bool:
+        raise ValueError("train_only must hold True or False for each post.")
     if test_fraction:
-        train, test = split_by_group(codes, copy_groups(texts), test_fraction, random_state)
+        ranks = np.full(len(texts), -1) if times is None else time_ranks(times, len(texts))
+        posts = Posts(texts, codes, threat[codes], ranks, kept)
+        sides = choose_split(posts, split, test_fraction, random_state)
+        train, test = sides.train, sides.test
         if len(set(threat[codes[test]])) == 2:
             fitted = clone(model).fit(texts[train], classes[codes[train]])
-            return Trial(fitted, test, measure(fitted, texts[test], classes[codes[test]]))
+            return Trial(fitted, test, measure(fitted, texts[test], classes[codes[test]]), sides)
         warnings.warn(
             "There are too few different posts to test on both threats and harmless ones, so the "
-            "model is not tested. Label more posts.",
+            f"model is not tested. Label more posts{', drawn at random' if kept.any() else ''}.",
             stacklevel=2,
         )
     return Trial(clone(model).fit(texts, classes[codes]), np.empty(0, dtype=np.intp), None)

@@ -1,12 +1,11 @@
-"""Shares of a count, and how far they can be trusted."""
+"""A share that keeps its counts."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri
+from numpy.typing import NDArray
 
-_Z = ndtri(0.975)
+from .._intervals import wilson
 
 
 class Rate(NamedTuple):
@@ -35,12 +34,3 @@ class Rate(NamedTuple):
 
 def rate_of(outcomes: NDArray[np.bool_]) -> Rate:
     return Rate(int(outcomes.sum()), len(outcomes))
-
-
-def wilson(hits: ArrayLike, totals: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return the ends of the 95 % intervals, for any number of counts at once."""
-    hits, totals = np.asarray(hits, dtype=float), np.asarray(totals, dtype=float)
-    middle = hits + _Z**2 / 2
-    reach = _Z * np.sqrt(hits * (totals - hits) / np.maximum(totals, 1) + _Z**2 / 4)
-    low, high = (middle - reach) / (totals + _Z**2), (middle + reach) / (totals + _Z**2)
-    return np.where(hits > 0, low, 0.0), np.where(hits < totals, high, 1.0)

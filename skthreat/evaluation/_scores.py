@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn import metrics
 
+from .._operating_point import at_prevalence
 from ..io._errors import listed
 from ..scoring import PostScorer
 from ._rates import Rate, rate_of
@@ -43,6 +44,13 @@ class Scores:
     mcc: float
     average_precision: float
     by_class: pd.DataFrame
+
+    def precision_at(self, prevalence: float) -> tuple[float, float, float]:
+        """Return the precision where threats are this share of all posts, and its 95 % interval."""
+        share = self.recall.total / self.accuracy.total
+        measured = np.array([self.precision.value, *self.precision.interval])
+        value, low, high = at_prevalence(measured, share, prevalence).tolist()
+        return value, low, high
 
 
 def measure(model: Any, texts: Any, labels: ArrayLike) -> Scores:

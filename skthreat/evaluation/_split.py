@@ -1,42 +1,16 @@
-"""A test split that keeps the copies of a post on one side."""
+"""Test splits that do not flatter: the newest posts, or whole groups of near copies."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
-from .._holdout import Rows
+from .._holdout import Rows, draw_groups
 from .._neural.seeding import own_generator
-from .._validation import check_labels, check_texts, distinct
-from ..text import TweetCleaner
-
-
-def copy_groups(texts: Any) -> Rows:
-    """Number posts so that copies share a number.
-
-    Posts are copies if they differ only in links, mentions, case, punctuation, a leading "RT" or
-    disguised spelling.
-
-    Parameters
-    ----------
-    texts : texts of shape (n_posts,)
-        The posts.
-
-    Returns
-    -------
-    ndarray of int, of shape (n_posts,)
-        From 0, in order of appearance.
-
-    Examples
-    --------
-    >>> copy_groups(["Patch now!", "Lunch?", "RT @ann: patch NOW https://t.co/x1"]).tolist()
-    [0, 1, 0]
-    """
-    texts = check_texts(texts)
-    cleaner = TweetCleaner(lowercase=True, links="drop", mentions="drop", punctuation="drop")
-    pairs = zip(cleaner.transform(texts), texts, strict=True)
-    # Posts that are nothing but a link would otherwise all be one.
-    return distinct([words.removeprefix("rt ") or text for words, text in pairs])[1]
+from .._validation import check_labels, check_texts
+from ..io._errors import flag
+from ._near_copies import has_near_copy
 
 
 def split_by_group(
@@ -50,7 +24,7 @@ def split_by_group(
     Parameters
     ----------
     labels, groups : array-like of shape (n_posts,)
-        Each post's class and group.
+        Each post's class and group, as from `near_duplicate_groups`.
     test_fraction : float
         The share to draw.
     random_state : int, RandomState or None, default=None
@@ -67,20 +41,73 @@ def split_by_group(
     >>> len(train), sorted((test % 2).tolist())
     (16, [0, 0, 1, 1])
     """
-    _, members, sizes = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
+    check_fraction(test_fraction)
+    members = np.unique(np.asarray(groups), return_inverse=True)[1]
     _, codes = check_labels(labels, len(members))
-    counts = np.bincount(codes)
-    rng = own_generator(random_state)
-    drawn, settled = np.zeros((2, len(sizes)), dtype=bool)
-    # The rarest class chooses first, since copies may have been labelled differently.
-    for code in np.argsort(counts, kind="stable"):
-        held = np.bincount(members[codes == code], minlength=len(sizes))
-        share = round(test_fraction * counts[code])
-        free = rng.permutation(np.flatnonzero((held > 0) & ~settled))
-        free = free[sizes[free] <= share]
-        before = held[drawn].sum() + np.cumsum(held[free]) - held[free]
-        drawn[free[before < share]] = True
-        if drawn[held > 0].all():
-            drawn[held > 0] = False
-        settled |= held > 0
-    return np.flatnonzero(~drawn[members]), np.flatnonzero(drawn[members])
+    drawn = draw_groups(codes, members, test_fraction, own_generator(random_state))
+    return np.flatnonzero(~drawn), np.flatnonzero(drawn)
+
+
+def split_by_time(texts: Any, times: ArrayLike, test_fraction: float) -> tuple[Rows, Rows]:
+    """Take the newest posts for a test, and the others for training.
+
+    Posts of one instant stay on one side, and those with no time are trained on. A new post with
+    a near copy in training is on neither side, since it would test only memory.
+
+    Parameters
+    ----------
+    texts : texts of shape (n_posts,)
+        The posts.
+    times : array-like of shape (n_posts,)
+        Dates, ISO 8601 strings or numbers, in any order; some may be missing.
+    test_fraction : float
+        About what share of all posts to take.
+
+    Returns
+    -------
+    train, test : ndarray of int
+        Row numbers, in order. `cv=[split_by_time(...)]` gives them to a search.
+
+    Raises
+    ------
+    ValueError
+        If the posts do not have two different times.
+
+    Examples
+    --------
+    >>> posts = ["New flaw in the VPN", "Lunch?", "Patch now", "RT patch now!"]
+    >>> split_by_time(posts, ["2026-03-01", None, "2026-01-01", "2026-04-01"], 0.5)
+    (array([1, 2]), array([0]))
+    """
+    check_fraction(test_fraction)
+    texts = check_texts(texts)
+    ranks = time_ranks(times, len(texts))
+    # For each instant but the first, the posts from then on.
+    sizes = np.cumsum(np.bincount(ranks[ranks >= 0])[::-1])[-2::-1]
+    if not len(sizes):
+        raise ValueError("A split by time needs posts of at least two different times.")
+    newest = ranks > np.abs(sizes - test_fraction * len(texts)).argmin()
+    train, test = np.flatnonzero(~newest), np.flatnonzero(newest)
+    return train, test[~has_near_copy(texts[test], texts[train])]
+
+
+def time_ranks(times: ArrayLike, n_posts: int) -> NDArray[np.intp]:
+    """Number the distinct times from the oldest, with -1 where there is none."""
+    column = pd.Series(times).infer_objects()
+    if len(column) != n_posts:
+        raise ValueError(f"Got {n_posts} posts but {len(column)} times; pass None for a gap.")
+    if column.dtype.kind not in "iufM":
+        try:
+            # Compared as text, 10:00+02:00 would be later than 09:00Z, and 2/1 than 10/1.
+            column = pd.to_datetime(column, format="ISO8601", utc=True)
+        except (ValueError, TypeError):
+            raise ValueError(
+                "Times must be dates, ISO 8601 strings or numbers. read_posts and "
+                "pandas.to_datetime read other spellings."
+            ) from None
+    return pd.factorize(column, sort=True)[0]
+
+
+def check_fraction(test_fraction: float) -> None:
+    if not 0 <= test_fraction < 1:
+        raise ValueError(f"{flag('test_fraction')} is from 0 to below 1, not {test_fraction}.")

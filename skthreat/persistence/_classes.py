@@ -14,8 +14,10 @@ from ._errors import UPGRADE, ModelFileError
 _PLACES = {
     "skthreat.Blend": ("skthreat._calibration", "Blend"),
     "skthreat.Encoder": ("skthreat.encoders._encoder", "Encoder"),
+    "skthreat.HeldOutScores": ("skthreat._operating_point", "HeldOutScores"),
     "skthreat.KnownVectors": ("skthreat.classifiers._known_vectors", "KnownVectors"),
     "skthreat.LeftOutWeights": ("skthreat.persistence._encoders", "LeftOutWeights"),
+    "skthreat.ThreatScorer": ("skthreat.evaluation._scorer", "ThreatScorer"),
     "skthreat.Vocabulary": ("skthreat.classifiers._ngram_features", "Vocabulary"),
     "skthreat.WordVectors": ("skthreat.encoders._word_vectors", "WordVectors"),
     "sklearn.FeatureUnion": ("sklearn.pipeline", "FeatureUnion"),

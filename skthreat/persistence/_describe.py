@@ -59,11 +59,20 @@ def describe(estimator: Any, objects: Sequence[Any]) -> dict[str, Any]:
         "classes": None if classes is None else _labels(classes),
         "threat": None if classes is None or threat is None else _labels(classes[threat]),
         "threshold": threshold,
+        "targets": _targets(detector),
         "holds_training_text": _TEXT in levels,
         "holds_training_words": bool(levels & {_TEXT, _WORDS}),
         "training_data": list(dict.fromkeys(sentence for _, sentence in kept)),
         "encoders": [{"model": name, "weights_included": inside} for name, inside in encoders],
     }
+
+
+def _targets(detector: Any) -> dict[str, float]:
+    """Return the settings that chose the threshold. A fixed one goes before them."""
+    names = ("min_precision", "min_recall", "prevalence")
+    if getattr(detector, "threshold", None) != "auto":
+        return {}
+    return {n: float(getattr(detector, n)) for n in names if getattr(detector, n) is not None}
 
 
 def _training_data(state: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -4,6 +4,7 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from imblearn.pipeline import Pipeline
 from numpy.typing import NDArray
 from sklearn.base import _fit_context
@@ -16,9 +17,16 @@ from .._calibration import Blend, Matrix, best_tilt, log_odds
 from .._fitting import fit_steps
 from .._holdout import count_rows, take_rows
 from .._neural.seeding import own_generator
+from .._operating_point import HeldOutScores
 from .._threat import threat_mask
 from .._validation import check_labels, check_weights
 from ..neighbours._copies import hold_out_posts
+from ._folds import cross_validated_odds, draw_folds, features_of
+from ._moved_band import Scale, critical_odds, has_band, log_odds_near
+
+_TARGETS = ("min_precision", "min_recall", "prevalence")
+# From here on, cross-validation would add little to the held-out rows.
+_ENOUGH_ROWS = 5000
 
 
 class DetectorPipeline(Pipeline):
@@ -38,13 +46,22 @@ class DetectorPipeline(Pipeline):
         The labels that are the threat. None means 1 or True where the labels are 0 and 1 or
         booleans, and otherwise leaves the threat unknown.
     threshold : "auto" or float, default="auto"
-        A post is predicted as a threat from this score up. A number needs a known threat.
+        A post is predicted as a threat from this score up. A number needs a known threat, and
+        goes before the three settings below. All four can be changed without fitting again.
+    min_precision, min_recall : float or None, default=None
+        Choose the threshold that finds the most threats at this precision, or raises the fewest
+        false alarms at this recall, with a margin for chance. A target that the held-out rows do
+        not support is a `ValueError` that says what they do; the model is fitted all the same.
+    prevalence : float or None, default=None
+        The share of threats among the posts to come, if it is not that in training. It moves the
+        automatic threshold and what precision is expected, but not the scores.
     validation_fraction : float, default=0.1
         The share of each class that is set aside.
     refit : bool or "fast", default=False
         Whether to fit the steps again on all rows after calibrating. This suits cheap, stable
         models; a network trained again would no longer match its calibration. "fast" fits again
-        only the fast tier of a final `CascadeClassifier`, if there is one.
+        only the fast tier of a final `CascadeClassifier`, if there is one. With True, a target
+        is judged on five-fold cross-validated scores, unless 5,000 rows are held out.
     random_state : int, RandomState or None, default=None
         Chooses the held-out rows.
     memory : str, joblib.Memory or None, default=None
@@ -58,6 +75,8 @@ class DetectorPipeline(Pipeline):
         Which of `classes_` are the threat; None if that is unknown.
     threshold_ : float or None
         The threshold in use; None if the threat is unknown.
+    held_out_ : HeldOutScores or None
+        The counts behind `threshold_table`; None if the threat is unknown.
     calibration_ : Blend
         The scale and offsets applied to the classifier's log-odds.
     tilt_ : ndarray
@@ -80,11 +99,17 @@ class DetectorPipeline(Pipeline):
         **Pipeline._parameter_constraints,
         "pos_label": "no_validation",
         "threshold": [StrOptions({"auto"}), Interval(Real, 0, 1, closed="both")],
+        **{name: [Interval(Real, 0, 1, closed="neither"), None] for name in _TARGETS},
         "validation_fraction": [Interval(Real, 0, 1, closed="left")],
         "refit": ["boolean", StrOptions({"fast"})],
         "random_state": ["random_state"],
     }
     transform_input = None
+    # What a model lacks if it was stored before there were targets.
+    min_precision: float | None = None
+    min_recall: float | None = None
+    prevalence: float | None = None
+    held_out_: HeldOutScores | None = None
 
     def __init__(
         self,
@@ -92,6 +117,9 @@ class DetectorPipeline(Pipeline):
         *,
         pos_label: Any = None,
         threshold: str | float = "auto",
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        prevalence: float | None = None,
         validation_fraction: float = 0.1,
         refit: bool | str = False,
         random_state: Any = None,
@@ -101,6 +129,9 @@ class DetectorPipeline(Pipeline):
         self.steps = steps
         self.pos_label = pos_label
         self.threshold = threshold
+        self.min_precision = min_precision
+        self.min_recall = min_recall
+        self.prevalence = prevalence
         self.validation_fraction = validation_fraction
         self.refit = refit
         self.random_state = random_state
@@ -120,7 +151,7 @@ class DetectorPipeline(Pipeline):
             )
         classes, codes = check_labels(y, count_rows(X))
         threat = threat_mask(self.pos_label, classes)
-        if threat is None and self.threshold != "auto":
+        if threat is None and (self.threshold != "auto" or self._has_target):
             raise _unknown_threat("A threshold", classes)
         weights, _ = check_weights(sample_weight, None, classes, codes)
         if sample_weight is not None:
@@ -129,6 +160,9 @@ class DetectorPipeline(Pipeline):
         rng = own_generator(self.random_state)
         train, held = hold_out_posts(X, codes, self.validation_fraction, rng)
         held = held[weights[held] > 0]
+        refits_all = self.refit != "fast" and self.refit
+        if self._has_target and not refits_all and not _has_both(threat, codes[held]):
+            raise _too_few_held_out()
         labels = classes[codes]
         always = {} if threat is None else {"pos_label": classes[threat].tolist()}
         offered = {"X_val": take_rows(X, held), "y_val": labels[held]} if len(held) else {}
@@ -142,16 +176,29 @@ class DetectorPipeline(Pipeline):
 
         odds = log_odds(classifier, X_val) if len(held) else np.empty((0, len(classes)))
         self._calibrate(odds, codes[held], weights[held] / weights.mean(), threat)
-        if len(held) and self.refit != "fast" and self.refit:
+        if threat is not None:
+            scale, critical = Scale(self.calibration_, threat), np.full(len(codes), np.nan)
+            if has_band(classifier) and len(held):
+                critical[held] = critical_odds(classifier, X_val, scale)
+            else:
+                critical[held] = scale.odds(odds)
+            if self._has_target and refits_all and len(held) < _ENOUGH_ROWS:
+                folds = draw_folds(X, codes, rng)
+                if (folds >= 0).sum() > len(held):
+                    critical = cross_validated_odds(
+                        self.steps, X, labels, folds, scale, always, params
+                    )
+            rows = ~np.isnan(critical) & (weights > 0)
+            self.held_out_ = HeldOutScores.of(critical[rows], threat[codes[rows]], weights[rows])
+        if len(held) and refits_all:
             fit_steps(self, X, labels, always, params)
         elif len(held) and self.refit and hasattr(classifier, "refit_fast"):
             classifier.refit_fast(self._features(X), labels, params.get("sample_weight"), **always)
+        self.threshold_  # noqa: B018 (a target that is out of reach fails here, not at predict)
         return self
 
     def _features(self, X: Any) -> Any:
-        for _, _, step in self._iter(with_final=False):
-            X = step.transform(X)
-        return X
+        return features_of(self, X)
 
     def _calibrate(
         self, odds: Matrix, codes: NDArray[np.intp], weights: Matrix, threat: Any
@@ -160,21 +207,51 @@ class DetectorPipeline(Pipeline):
         self.calibration_ = Blend.fit([odds], codes, weights)
         probabilities = self.calibration_([odds])
         self.tilt_ = best_tilt(probabilities, weights)
-        self.tuned_threshold_ = None
+        self.tuned_threshold_ = self.held_out_ = None
         if threat is not None:
             sides = probabilities @ np.column_stack([~threat, threat])
             self.tuned_threshold_ = float(best_tilt(sides, weights)[0])
 
     @property
     def threshold_(self) -> float | None:
-        """`threshold` if it is a number, so that it can be moved without fitting again."""
+        """Follows the settings, so that it can be moved without fitting again."""
         tuned = self.tuned_threshold_
-        return tuned if self.threshold == "auto" else float(self.threshold)
+        if not self._has_target:
+            return tuned if self.threshold == "auto" else float(self.threshold)
+        held = self._held_out("A target")
+        usual: Any = tuned if self.prevalence is None else held.best_f1(self.prevalence)
+        if self.min_precision is None and self.min_recall is None:
+            return usual
+        return held.meet(self.min_precision, self.min_recall, self.prevalence, usual)
+
+    def threshold_table(self) -> pd.DataFrame:
+        """Return each threshold's held-out `precision`, `recall` and `false_alarms`.
+
+        The precision is that at `prevalence`, if it is set.
+        """
+        check_is_fitted(self)
+        return self._held_out("A threshold").table(self.prevalence)
+
+    @property
+    def _has_target(self) -> bool:
+        return self.threshold == "auto" and any(getattr(self, n) is not None for n in _TARGETS)
+
+    def _held_out(self, wanted: str) -> HeldOutScores:
+        if self.threat_ is None:
+            raise _unknown_threat(wanted, self.classes_)
+        if not self.held_out_:
+            raise _too_few_held_out()
+        return self.held_out_
 
     def predict_proba(self, X: Any) -> Matrix:
         """Return calibrated probabilities, in the order of `classes_`."""
         check_is_fitted(self)
-        return self.calibration_([log_odds(self.steps[-1][1], self._features(X))])
+        classifier, X = self.steps[-1][1], self._features(X)
+        moved = self.threshold != "auto" or self._has_target
+        if moved and has_band(classifier) and self.held_out_ is not None:
+            scale = Scale(self.calibration_, self.threat_)
+            return self.calibration_([log_odds_near(classifier, X, scale, self.threshold_)])
+        return self.calibration_([log_odds(classifier, X)])
 
     def predict_log_proba(self, X: Any) -> Matrix:
         """Return the logarithms of `predict_proba`."""
@@ -215,6 +292,18 @@ class DetectorPipeline(Pipeline):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "calibration_")
+
+
+def _has_both(threat: Any, codes: NDArray[np.intp]) -> bool:
+    return len(set(threat[codes])) == 2
+
+
+def _too_few_held_out() -> ValueError:
+    return ValueError(
+        "A wanted precision or recall, or a prevalence, needs held-out scores of both threats and "
+        "harmless posts, and this model has none. Fit it with more posts or a higher "
+        'validation_fraction, or use the "fast" profile, which can cross-validate.'
+    )
 
 
 def _unknown_threat(wanted: str, classes: NDArray[Any]) -> ValueError:

@@ -41,6 +41,8 @@ class PostScorer:
         The model's labels.
     threats : list
         Those that are the threat.
+    threshold : float
+        The score from which a post is flagged; a half for a model that has none.
 
     Examples
     --------
@@ -71,10 +73,11 @@ class PostScorer:
         self.classes = np.asarray(model.classes_)
         self._threat = _threat_of(model, positive)
         self.threats = self.classes[self._threat].tolist()
-        if threshold is not None and getattr(model, "threshold_", None) is not None:
+        if threshold is not None and getattr(model, "tuned_threshold_", None) is not None:
             # A detector also weighs the classes on each side of its threshold.
             model, threshold = copy(model).set_params(threshold=threshold), None
         self._model, self._threshold = model, threshold
+        self.threshold = _threshold_of(_classifier_of(model)) if threshold is None else threshold
 
     def __call__(self, texts: Any) -> Results:
         """Return the columns, by name, with one row for each text."""
@@ -116,6 +119,12 @@ def _classifier_of(model: Any) -> Any:
     """Return the part that decides: a detector itself, or a plain pipeline's last step."""
     is_plain = isinstance(model, Pipeline) and not hasattr(model, "decide")
     return _classifier_of(model[-1]) if is_plain else model
+
+
+def _threshold_of(classifier: Any) -> float:
+    # Another estimator's `threshold_` may be anything, such as a selector's.
+    own = classifier.threshold_ if hasattr(classifier, "decide") else None
+    return 0.5 if own is None else own
 
 
 def _threat_of(model: Any, positive: Any) -> NDArray[np.bool_]:

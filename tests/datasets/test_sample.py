@@ -1,13 +1,13 @@
 import re
 
 from skthreat.datasets import load_sample
-from skthreat.evaluation import copy_groups
+from skthreat.neighbours import near_duplicate_groups
 
 
 def test_the_sample_has_both_classes_and_no_copies():
     sample = load_sample()
     assert sample["label"].value_counts().min() > 150
-    assert len(set(copy_groups(sample["text"]))) == len(sample)
+    assert len(set(near_duplicate_groups(sample["text"], 1))) == len(sample)
 
 
 def test_the_sample_points_at_nothing_real():

@@ -1,0 +1,158 @@
+"""From held-out scores to the threshold for a wanted precision or recall."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit, logit, ndtri
+
+from ._calibration import Blend, Matrix
+from ._intervals import wilson
+
+Mask = NDArray[np.bool_]
+
+# The best of many thresholds on a few hundred rows is a lucky one: by plain counts, most models
+# missed their target on new posts. So a threshold is chosen by a lower bound. A target is refused
+# by a milder one, since too few rows to prove it do not make it unlikely.
+_SURE, _LIKELY = ndtri(0.95), ndtri(0.8)
+_FEWEST_FLAGGED = 15
+_LEVELS_PER_LOG_ODDS = 100
+_NEARLY_ONE = 1 - 1e-15
+
+
+class UnreachableTargetError(ValueError):
+    """No threshold gives the wanted precision or recall. The message says what can be had."""
+
+
+def score_odds(scores: Any) -> Matrix:
+    """Return the log-odds of scores, finite even for 0 and 1."""
+    return logit(np.clip(scores, 1 - _NEARLY_ONE, _NEARLY_ONE))
+
+
+def at_prevalence(precision: Any, share: float, prevalence: float | None) -> Any:
+    """Return what a precision becomes where threats make up `prevalence` and not `share`."""
+    if prevalence is None:
+        return precision
+    check_share(prevalence, "prevalence")
+    return expit(logit(precision) + logit(prevalence) - logit(share))
+
+
+def check_share(value: float | None, name: str) -> None:
+    if value is not None and not 0 < value < 1:
+        raise ValueError(f"{name} is a share above 0 and below 1, such as 0.9; not {value:g}.")
+
+
+@dataclass
+class HeldOutScores:
+    """How many held-out threats and harmless posts each threshold flags.
+
+    Attributes
+    ----------
+    thresholds : ndarray
+        From high to low, a hundredth of a log-odds or more apart: a few thousand at most.
+    hits, alarms : ndarray
+        The threats and the harmless posts that are flagged at each.
+    expected_hits : ndarray
+        What a smooth calibration makes of `hits`.
+    """
+
+    thresholds: Matrix
+    hits: Matrix
+    alarms: Matrix
+    expected_hits: Matrix
+
+    @classmethod
+    def of(cls, odds: Matrix, threats: Mask, weights: Matrix) -> "HeldOutScores":
+        """`odds` holds the log-odds of the highest threshold at which each post is flagged."""
+        if threats.all() or not threats.any():
+            return cls(*np.empty((4, 0)))
+        # Unequal weights are worth fewer rows than they add up to.
+        weights = weights * weights.sum() / (weights @ weights)
+        # Strictly below each score, so that rounding cannot drop a post that sits on a threshold.
+        levels, bins = np.unique(-np.floor(odds * _LEVELS_PER_LOG_ODDS - 1e-6), return_inverse=True)
+        view = np.column_stack([np.zeros_like(odds), odds])
+        chances = Blend.fit([view], threats.astype(np.intp), weights)([view])[:, 1]
+        counts = (np.bincount(bins, weights * part) for part in (threats, ~threats, chances))
+        return cls(expit(-levels / _LEVELS_PER_LOG_ODDS), *map(np.cumsum, counts))
+
+    def __len__(self) -> int:
+        """The posts, in rows' worth of evidence."""
+        return round(self.hits[-1] + self.alarms[-1]) if len(self.hits) else 0
+
+    def table(self, prevalence: float | None) -> pd.DataFrame:
+        precision, recall = self._bounds(0, prevalence)
+        columns = {"precision": precision, "recall": recall}
+        columns["false_alarms"] = self.alarms / self.alarms[-1]
+        return pd.DataFrame(columns, pd.Index(self.thresholds, name="threshold"))
+
+    def best_f1(self, prevalence: float) -> float:
+        """Return the threshold with the best expected macro-F1 where threats are this common."""
+        check_share(prevalence, "prevalence")
+        hits = self.expected_hits
+        alarms = self.hits + self.alarms - hits
+        hits, alarms = prevalence * hits / hits[-1], (1 - prevalence) * alarms / alarms[-1]
+        errors, passed = prevalence - hits + alarms, 1 - prevalence - alarms
+        total = hits / (2 * hits + errors) + passed / (2 * passed + errors)
+        return float(self.thresholds[total.argmax()])
+
+    def meet(
+        self, precision: float | None, recall: float | None, prevalence: float | None, usual: float
+    ) -> float:
+        """Return the threshold for the targets; of equally good ones, the nearest to `usual`."""
+        check_share(precision, "min_precision")
+        check_share(recall, "min_recall")
+        likely, sure = (self._spare(z, precision, recall, prevalence) for z in (_LIKELY, _SURE))
+        if likely.max() < 0:
+            raise UnreachableTargetError(self._what_can_be(precision, recall, prevalence))
+        sure[likely < 0] = -np.inf
+        good = sure >= min(sure.max(), 0)
+        if recall is None:
+            good &= self.hits == self.hits[good].max()
+        if precision is None:
+            good &= self.alarms == self.alarms[good].min()
+        row = np.count_nonzero(self.thresholds >= usual) - 1
+        if row >= 0 and good[row]:
+            return usual
+        return float(self.thresholds[good][np.abs(np.flatnonzero(good) - row).argmin()])
+
+    def _bounds(self, z: float, prevalence: float | None) -> tuple[Matrix, Matrix]:
+        """Return each threshold's precision and recall, less `z` standard errors."""
+        flagged = self.hits + self.alarms
+        precision, recall = (wilson(self.hits, total, z)[0] for total in (flagged, self.hits[-1]))
+        if z:
+            precision[flagged < _FEWEST_FLAGGED] = 0
+        return at_prevalence(precision, self.hits[-1] / flagged[-1], prevalence), recall
+
+    def _spare(
+        self, z: float, precision: float | None, recall: float | None, prevalence: float | None
+    ) -> Matrix:
+        """Return by how much each threshold clears the nearer of the targets."""
+        pairs = zip(self._bounds(z, prevalence), (precision, recall), strict=True)
+        return np.min([bound - target for bound, target in pairs if target is not None], axis=0)
+
+    def _what_can_be(
+        self, precision: float | None, recall: float | None, prevalence: float | None
+    ) -> str:
+        precisions, recalls = self._bounds(_LIKELY, prevalence)
+        if precision is None or (recall is not None and recall > recalls.max()):
+            wanted, row = f"A recall of {recall:g}", recalls.argmax()
+            best = f"{_rounded_down(recalls[row])}, as they hold {self.hits[-1]:,.0f} threats"
+        else:
+            wanted = f"A precision of {precision:g}"
+            wanted += "" if recall is None else f" at a recall of {recall:g}"
+            wanted += "" if prevalence is None else f", with a prevalence of {prevalence:g},"
+            row = np.where(recalls >= (recall or 0), precisions, -1).argmax()
+            found = self.hits[row] / self.hits[-1]
+            best = f"{_rounded_down(precisions[row])}, which finds {found:.0%} of the threats"
+        return (
+            f"{wanted} cannot be reached. The most that {len(self):,} held-out posts support is "
+            f"{best}. Ask for that or less, label more posts, or raise validation_fraction."
+        )
+
+
+def _rounded_down(share: float) -> str:
+    """Down, so that the figure in a message is one that can be asked for."""
+    scale = 100 if 0.1 <= share < 0.99 else 10_000
+    return f"{np.floor(share * scale) / scale:g}"

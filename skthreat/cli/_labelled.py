@@ -1,0 +1,76 @@
+"""The labelled posts of several files, with their times and where they came from."""
+
+import argparse
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ._output import joined
+from ._parsing import reading_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFrame":
+    """Return `text`, `label`, `time`, which may be missing, and `reviewed`."""
+    import pandas as pd
+
+    from ..io import tidy_labels
+
+    posts = pd.concat([_read(file, arguments) for file in files], ignore_index=True)
+    # Two files may spell one class in two ways.
+    posts["label"] = labels = tidy_labels(posts["label"])
+    if labels.nunique() < 2:
+        raise ValueError(
+            f"Every post has the label {joined(labels[:1])}. Training needs both threats and "
+            "harmless posts: add some, or choose another column with --label-column."
+        )
+    known, typed = set(labels[~posts["reviewed"]]), set(labels[posts["reviewed"]])
+    if known and (new := sorted(typed - known)):
+        warnings.warn(
+            f"Only reviewed posts have the labels {joined(new)}; the others have "
+            f"{joined(sorted(known))}. Each is a class of its own, so mend any that is mistyped.",
+            stacklevel=1,
+        )
+    return posts
+
+
+def _read(file: str, arguments: argparse.Namespace) -> "pd.DataFrame":
+    import pandas as pd
+
+    from ..evaluation._review_file import options_if_reviewed, unguarded
+    from ..io import read_training_posts
+
+    options = reading_options(arguments)
+    own = options_if_reviewed(file, options)
+    posts = read_training_posts(
+        file, positive=arguments.positive, **options if own is None else own
+    )
+    posts["time"] = pd.Series(pd.NaT, posts.index, "datetime64[us, UTC]")
+    if own is not None:
+        return posts.assign(text=unguarded(posts["text"]), reviewed=True)
+    if arguments.split in ("auto", "time") and arguments.test_fraction != 0:
+        times = _times(file, options, arguments)
+        posts["time"] = posts["time"] if times is None else times
+    return posts.assign(reviewed=False)
+
+
+def _times(file: str, options: dict[str, Any], arguments: argparse.Namespace) -> "pd.Series | None":
+    """Read apart from the posts, so that dates which nobody asked for cannot stop a training."""
+    from ..io import ReadError, ReadWarning, read_posts
+
+    options = options | {"time_column": arguments.time_column, "day_first": arguments.day_first}
+    asked = arguments.split == "time" or arguments.time_column is not None
+    if file == "-" or not Path(file).is_file():
+        if asked:
+            raise ValueError("Times are not read from a pipe. Save the posts to a file first.")
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore", category=ReadWarning):
+            return read_posts(file, **options).get("time")
+    except ReadError as error:
+        if asked:
+            raise
+        warnings.warn(f"{error} Its times are not used.", stacklevel=1)
+        return None

@@ -1,0 +1,59 @@
+"""A score for nearly every training post, each from a model that has not seen it."""
+
+from typing import Any
+
+import numpy as np
+from imblearn.pipeline import Pipeline
+from sklearn.base import clone
+from sklearn.utils.validation import _check_method_params
+
+from .._calibration import Matrix
+from .._fitting import fit_steps
+from .._holdout import Rows, take_rows
+from ..neighbours._copies import _is_texts, near_duplicate_groups
+from ._moved_band import Scale, critical_odds
+
+_N_FOLDS = 5
+_NEVER = -1
+
+
+def draw_folds(X: Any, codes: Rows, rng: np.random.RandomState) -> Rows:
+    """Return each row's fold, stratified, with near copies together; -1 is always trained on."""
+    groups = near_duplicate_groups(X) if _is_texts(X) else np.arange(len(codes))
+    sizes = np.bincount(groups)
+    kinds = codes[np.unique(groups, return_index=True)[1]]
+    folds = np.empty(len(sizes), dtype=np.intp)
+    folds[np.lexsort((rng.permutation(len(sizes)), kinds))] = np.arange(len(sizes)) % _N_FOLDS
+    folds[sizes > len(codes) / _N_FOLDS] = _NEVER
+    # Every fold's model must know every class.
+    for code in np.unique(codes):
+        holders = groups[codes == code]
+        if np.ptp(folds[holders]) == 0:
+            folds[holders] = _NEVER
+    return folds[groups]
+
+
+def cross_validated_odds(
+    steps: list[tuple[str, Any]],
+    X: Any,
+    labels: Any,
+    folds: Rows,
+    scale: Scale,
+    offered: dict[str, Any],
+    params: dict[str, Any],
+) -> Matrix:
+    """Return `critical_odds` for each row, and NaN for those in no fold."""
+    odds = np.full(len(folds), np.nan)
+    for fold in np.unique(folds[folds != _NEVER]):
+        train, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        twin, rest = clone(Pipeline(steps)), _check_method_params(X, params, train)
+        fit_steps(twin, take_rows(X, train), labels[train], offered, rest)
+        odds[held] = critical_odds(twin[-1], features_of(twin, take_rows(X, held)), scale)
+    return odds
+
+
+def features_of(pipeline: Pipeline, X: Any) -> Any:
+    """Return X as the last step sees it."""
+    for _, _, step in pipeline._iter(with_final=False):
+        X = step.transform(X)
+    return X
