@@ -1,5 +1,6 @@
 """A fast linear classifier on words, word pairs and character n-grams."""
 
+from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -25,7 +26,7 @@ from .._validation import (
     check_weights,
 )
 from ._ngram_features import Vocabulary, blocks_of
-from ._windows import most_threatening, threat_or_rare
+from ._windows import most_threatening, threat_or_rare, windows_of
 
 _CHARACTERS_AT_ONCE = 1 << 20
 
@@ -122,16 +123,24 @@ class NgramClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
     def _logits(self, texts: Texts) -> Matrix:
         # Only these can have more words than a window holds.
         is_long = lengths_of(texts) > 2 * self.max_length
+        if not is_long.any():
+            return self._window_logits(texts)
         windows, firsts = split_into_windows([t.split() for t in texts[is_long]], self.max_length)
-        long_owners = np.repeat(np.flatnonzero(is_long), np.diff(firsts, append=len(windows)))
-        owners = np.concatenate([np.flatnonzero(~is_long), long_owners])
-        blocks = blocks_of([*texts[~is_long], *map(" ".join, windows)])
-        logits = np.tile(self.intercept_, (len(owners), 1))
+        _, owners = windows_of(firsts, len(windows), np.arange(len(firsts)))
+        # In one call, which works out each distinct word once.
+        found = self._window_logits([*map(" ".join, windows), *texts[~is_long]])
+        logits = np.empty((len(texts), len(self.classes_)))
+        logits[is_long] = most_threatening(found[: len(windows)], owners, self.threat_)
+        logits[~is_long] = found[len(windows) :]
+        return logits
+
+    def _window_logits(self, windows: Collection[str]) -> Matrix:
+        blocks = blocks_of(windows)
+        logits = np.tile(self.intercept_, (len(windows), 1))
         for vocabulary, block, coef in zip(self.vocabularies_, blocks, self.coefs_, strict=True):
             left, right = vocabulary.factors(block)
             logits += left @ (right @ coef).astype(np.float64)
-        order = np.argsort(owners, kind="stable")
-        return most_threatening(logits[order], owners[order], self.threat_)
+        return logits
 
 
 def _logistic_regression(

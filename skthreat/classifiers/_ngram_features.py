@@ -28,9 +28,10 @@ class Block:
 
     def members(self, columns: Rows, values: NDArray[np.float32], width: int) -> sparse.csr_array:
         """Return units by features. A feature in column -1 is unknown, and left out."""
-        known = columns >= 0
-        places = self.owners[known], columns[known]
-        return sparse.csr_array((values[columns[known]], places), (self.counts.shape[1], width))
+        known = np.flatnonzero(columns >= 0)
+        members = _tally(self.owners[known], columns[known], (self.counts.shape[1], width))
+        members.data *= values[members.indices]
+        return members
 
 
 def blocks_of(texts: Collection[str]) -> list[Block]:
@@ -38,8 +39,7 @@ def blocks_of(texts: Collection[str]) -> list[Block]:
     tokens = Tokens.of(texts)
 
     def counts(posts: Rows, units: Rows, n_units: int) -> sparse.csr_array:
-        ones = np.ones(len(posts), dtype=np.float32)
-        matrix = sparse.csr_array((ones, (posts, units)), (len(texts), n_units))
+        matrix = _tally(posts, units, (len(texts), n_units))
         matrix.data = 1 + np.log(matrix.data)
         return matrix
 
@@ -97,6 +97,18 @@ class Vocabulary(DropsDerivedState):
     @cached_property
     def _index(self) -> pd.Index:
         return pd.Index(self.hashes)
+
+
+def _tally(rows: Rows, columns: Rows, shape: tuple[int, int]) -> sparse.csr_array:
+    """Count how often each place occurs. One sort of packed keys beats SciPy's sort of each row."""
+    bits = shape[1].bit_length()
+    packed = np.uint32 if shape[0] < 2 ** (32 - bits) else np.uint64
+    keys, counts = np.unique(
+        rows.astype(packed) << bits | columns.astype(packed), return_counts=True
+    )
+    starts = np.searchsorted(keys, np.arange(shape[0] + 1, dtype=packed) << bits)
+    indices = (keys & ((1 << bits) - 1)).astype(np.int32)
+    return sparse.csr_array((counts.astype(np.float32), indices, starts.astype(np.int32)), shape)
 
 
 def _norms(counts: sparse.csr_array, members: sparse.csr_array) -> NDArray[np.float32]:

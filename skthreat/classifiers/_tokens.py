@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._neural.batching import Rows
+from .._neural.batching import Rows, lengths_of
 
 Hashes = NDArray[np.uint64]
 
 # Saved models hold these hashes: a change here needs a new format version.
 _BASE = np.uint64(0x9E3779B97F4A7C15)
-_INVERSE = np.uint64(pow(int(_BASE), -1, 1 << 64))
 _PAIR = np.uint64(0xC2B2AE3D27D4EB4F)
 _LONGEST_NGRAM = 5
 _SPACE, _WORD, _SYMBOL = range(3)
@@ -38,18 +37,21 @@ class Tokens:
         characters = np.frombuffer(joined, dtype="<u4")
         kinds = _kinds(characters)
         edges = np.flatnonzero(kinds[1:] != kinds[:-1]) + 1
-        is_token = kinds[edges[:-1]] != _SPACE
-        starts, ends = edges[:-1][is_token], edges[1:][is_token]
+        runs = np.flatnonzero(kinds[edges[:-1]] != _SPACE)
+        starts, ends = edges[runs], edges[runs + 1]
 
         # A polynomial hash of any span is the difference of two running sums. Adding 1
         # keeps the NUL character from counting as nothing.
-        sums = np.cumsum((characters + 1) * _powers(_BASE, len(characters)))
-        shifts = _powers(_INVERSE, len(characters))[starts]
+        powers = np.cumprod(np.broadcast_to(_BASE, len(characters)))
+        # The inverse of the power at each start, so that a hash does not depend on its place.
+        shifts = powers[::-1][starts] * np.uint64(pow(int(_BASE), -len(powers) - 1, 1 << 64))
+        # In place, since fresh memory of this size costs more than the arithmetic.
+        sums = np.cumsum(np.multiply(powers, characters + 1, out=powers), out=powers)
         words, hashes = pd.factorize((sums[ends - 1] - sums[starts - 1]) * shifts * _PAIR)
         example = np.empty(len(hashes), dtype=np.intp)
         example[words] = np.arange(len(words))
-        post_ends = np.cumsum(np.fromiter(map(len, lowered), np.intp, len(lowered)) + 1)
-        posts = np.searchsorted(post_ends, starts)
+        post_ends = np.searchsorted(starts, np.cumsum(lengths_of(lowered) + 1))
+        posts = np.repeat(np.arange(len(lowered)), np.diff(post_ends, prepend=0))
         return cls(posts, words, hashes, starts[example], ends[example], characters)
 
     def ngrams(self) -> tuple[Rows, Hashes]:
@@ -78,10 +80,6 @@ class Tokens:
         return firsts, hashes[firsts] * _PAIR + (hashes[firsts + 1] >> np.uint64(1))
 
 
-def _powers(base: np.uint64, count: int) -> Hashes:
-    return np.cumprod(np.full(count, base), dtype=np.uint64)
-
-
 def _kind(code: int) -> int:
     character = chr(code)
     if character.isspace():
@@ -89,12 +87,14 @@ def _kind(code: int) -> int:
     return _WORD if unicodedata.category(character)[0] in "LMN" or character == "_" else _SYMBOL
 
 
-_ASCII_KINDS = np.array([_kind(code) for code in range(128)], dtype=np.uint8)
+_BYTE_KINDS = bytes(map(_kind, range(256)))
 
 
 def _kinds(characters: NDArray[np.uint32]) -> NDArray[np.uint8]:
-    kinds = _ASCII_KINDS.take(characters, mode="clip")
-    others = np.flatnonzero(characters > 127)
-    indices, codes = pd.factorize(characters[others])
-    kinds[others] = np.array([_kind(code) for code in codes.tolist()], dtype=np.uint8)[indices]
+    # Not by indexing, which would first copy every character to 64 bits.
+    kinds = np.frombuffer(bytearray(characters.astype(np.uint8)).translate(_BYTE_KINDS), np.uint8)
+    others = np.flatnonzero(characters > 255)
+    if len(others):
+        indices, codes = pd.factorize(characters[others])
+        kinds[others] = np.array([_kind(code) for code in codes.tolist()], np.uint8)[indices]
     return kinds
