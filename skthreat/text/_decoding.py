@@ -49,7 +49,9 @@ _MAYBE_MISREAD = re.compile(
 
 def decode_escapes(text: str) -> str:
     r"""Read ``\n``, ``\xa0`` and ``\u2019`` as what they stand for, but not in paths."""
-    return _WORD_WITH_BACKSLASH.sub(_decode_word, text)
+    # Splitting finds the few words with a backslash far sooner than the pattern does.
+    words = text.split(" ")
+    return " ".join([_WORD_WITH_BACKSLASH.sub(_decode_word, w) if "\\" in w else w for w in words])
 
 
 def _decode_word(word: re.Match[str]) -> str:

@@ -63,6 +63,8 @@ class _Index:
         return sorted(found)
 
     def _walk(self, stems: list[str]) -> Iterator[int]:
+        if self._trie.keys().isdisjoint(stems):
+            return
         for start in [i for i, stem in enumerate(stems) if stem in self._trie]:
             node = self._trie
             for position in range(start, len(stems)):
@@ -74,8 +76,12 @@ class _Index:
     def _read(self, text: str) -> list[str]:
         return list(chain.from_iterable(map(self._token_stems.__getitem__, text.split())))
 
-    def _stems(self, token: str) -> list[str]:
-        return [self._stem(term) for term in _TERM.findall(lower(token, self._language))]
+    def _stems(self, token: str) -> tuple[str, ...]:
+        token = lower(token, self._language)
+        # A tuple, which the garbage collector need not visit again and again in the memo.
+        if token.isascii() and token.isalpha():
+            return (self._stem(token),)
+        return tuple(map(self._stem, _TERM.findall(token)))
 
     def _split_hashtag(self, hashtag: str) -> list[str]:
         """Read "#StopRansomware" by its capitals, and "#stopransomware" by the word list."""

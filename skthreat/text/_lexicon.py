@@ -16,6 +16,7 @@ PAPER_KEYWORDS = ("malware", "worms", "ransomware", "scammers", "viruses", "hack
 # Occurrences per million words. Of English, about 30,000, 5,000, 1,000 and 300 words reach them.
 RARE, COMMON, FREQUENT, EVERYDAY = 0.2, 6.0, 60.0, 340.0
 
+_FLOOR_BY_LENGTH = {1: EVERYDAY, 2: FREQUENT, 3: COMMON / 2, 4: RARE, 5: RARE}
 _LONGEST_PIECE = 20
 _LIST_CODES = {
     "arabic": "ar",
@@ -101,8 +102,7 @@ class Lexicon:
 
     def is_word(self, word: str) -> bool:
         """Tell whether a match is more than chance: most short strings are in some word list."""
-        floor = {1: EVERYDAY, 2: FREQUENT, 3: COMMON / 2, 4: RARE, 5: RARE}.get(len(word), 0.0)
-        return self.frequency(word) > floor
+        return self.frequency(word) > _FLOOR_BY_LENGTH.get(len(word), 0.0)
 
     def is_compound(self, word: str) -> bool:
         """Tell whether two words make up this one, as in "dumbass" and "spyware"."""
@@ -115,7 +115,7 @@ class Lexicon:
         best = [(0.0, 0)]
         for end in range(1, len(letters) + 1):
             starts = range(max(0, end - _LONGEST_PIECE), end)
-            best.append(min((best[i][0] + self._cost(letters[i:end].lower()), i) for i in starts))
+            best.append(min([(best[i][0] + self._cost(letters[i:end].lower()), i) for i in starts]))
         pieces = []
         end = len(letters)
         while end:

@@ -17,13 +17,14 @@ _TAG = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _HREF = re.compile(r"""href\s*=\s*["']?(https?://[^\s"'>]+)""", re.IGNORECASE)
+# Each starts with its sign, which lets the engine skip to it.
 _SPOILERS = {
     # With spaces inside them, bars are a shell's "or".
-    "||": re.compile(r"\|\|(?![\s|])([^|]++)(?<!\s)\|\||(?:(?<=\s)|^)\|\| (\w++) \|\|(?! \w)"),
+    "||": re.compile(r"\|\|(?:(?![\s|])([^|]++)(?<!\s)\|\||(?<!\S..) (\w++) \|\|(?! \w))"),
     ">!": re.compile(r">!([^<>]+?)!<"),
     "~~": re.compile(r"~~(?![\s~])([^~]++)(?<!\s)~~"),
     # Inside words, stars hide letters: "f**k that s**t".
-    "**": re.compile(r"(?<![\w*])\*\*(?=\w)([^*]++)(?<!\s)\*\*(?![\w*])"),
+    "**": re.compile(r"\*\*(?<![\w*]..)(?=\w)([^*]++)(?<!\s)\*\*(?![\w*])"),
     "[/": re.compile(r"\[(?:spoiler|b|i|u|s|quote)\]([^\[]*+)\[/[a-z]+\]", re.IGNORECASE),
 }
 
@@ -40,6 +41,6 @@ def strip_markup(text: str) -> str:
 
 
 def _replace_tag(tag: re.Match[str]) -> str:
-    if link := _HREF.search(tag[0]):
+    if "=" in tag[0] and (link := _HREF.search(tag[0])):
         return f" {link[1]} "
     return "" if tag["inline"] or tag[0].startswith("<!") else " "

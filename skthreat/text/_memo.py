@@ -5,8 +5,9 @@ from typing import TypeVar
 
 Value = TypeVar("Value")
 
-MAX_ENTRIES = 2**17
-MAX_KEY_LENGTH = 48
+MAX_CHARACTERS = 2**22
+MAX_KEY_LENGTH = 256  # Links are long, and recur.
+_COST_OF_AN_ENTRY = 24
 
 
 class Memo(dict[str, Value]):
@@ -16,14 +17,19 @@ class Memo(dict[str, Value]):
     also bounds the size of its keys.
     """
 
+    __slots__ = ("_characters", "_function")
+
     def __init__(self, function: Callable[[str], Value]) -> None:
         self._function = function
+        self._characters = 0
 
     def __missing__(self, key: str) -> Value:
         value = self._function(key)
-        if len(key) <= MAX_KEY_LENGTH:
-            if len(self) >= MAX_ENTRIES:
+        if (length := len(key)) <= MAX_KEY_LENGTH:
+            self._characters += length + _COST_OF_AN_ENTRY
+            if self._characters > MAX_CHARACTERS:
                 self.clear()
+                self._characters = length + _COST_OF_AN_ENTRY
             self[key] = value
         return value
 

@@ -7,7 +7,8 @@ from functools import lru_cache
 from ._characters import has_marks, plain_characters, unstack_marks
 from ._decoding import decode_entities, decode_escapes, fix_encoding, may_be_misread
 from ._emoji import replace_emoji
-from ._indicators import BRACKETED_SIGN, find_indicators
+from ._fangs import has_bracketed_sign
+from ._indicators import find_indicators
 from ._lexicon import Lexicon
 from ._lookalikes import SUSPECT_LETTER, undo_lookalikes
 from ._markup import strip_markup
@@ -31,8 +32,10 @@ class Normaliser:
         self._links = links
         self._emoji = emoji
         self._characters = Memo(self._clean_characters)
-        self._tokens = Memo(TokenCleaner(lexicon, links, mentions, disguised_post=False))
-        self._disguised_tokens = Memo(TokenCleaner(lexicon, links, mentions, disguised_post=True))
+        self._tokens = Memo(TokenCleaner(lexicon, links, mentions, disguised_post=False).clean)
+        self._disguised_tokens = Memo(
+            TokenCleaner(lexicon, links, mentions, disguised_post=True).clean
+        )
 
     def __call__(self, text: str) -> str:
         if self._links == "drop" and "http" in text:
@@ -57,8 +60,8 @@ class Normaliser:
         if not text.isascii():
             text = self._repair_unicode(text)
         text = strip_markup(text)
-        if ("]" in text or ")" in text or "}" in text) and BRACKETED_SIGN.search(text):
-            text = _refang(text)
+        if has_bracketed_sign(text):
+            text = _refang_indicators(text)
         if MAYBE_SPACED.search(text):
             text = join_spaced(text, self._lexicon)
         return text
@@ -95,7 +98,7 @@ class Normaliser:
         return cleaned.replace(DISGUISE_FLAG, "")
 
 
-def _refang(text: str) -> str:
+def _refang_indicators(text: str) -> str:
     indicators = find_indicators(text)
     pieces = split_around(text, (found.span for found in indicators))
     pieces[1::2] = [found.value for found in indicators]

@@ -13,7 +13,7 @@ _LETTER = r"[\p{L}&&[\p{Cased}\p{Arabic}\p{Hebrew}]]"
 _STAND_IN = r"[013457@$]"
 _END = r"(?![\p{L}\p{M}\p{N}])"
 # Starts with a literal, which lets the engine skip through a post that has no such letters.
-MAYBE_SPACED = re.compile(r" [\w@$] (?<!\w\w . )[\w@$](?!\w)")
+MAYBE_SPACED = re.compile(r" . (?<=[\w@$] )(?<!\w\w . )[\w@$](?!\w)")
 _SPACED = regex.compile(
     rf"(?<![\w@$]|\w\w['’]|\w[./&-]){_LETTER}(?:(?: {_STAND_IN}){{0,2}} {_LETTER}{_END})++",
     regex.VERSION1,

@@ -2,7 +2,7 @@
 
 import re
 
-from ._indicators import Indicator, find_indicators, scan_identifiers
+from ._indicators import find_identifiers, find_indicators
 from ._lexicon import COMMON, FREQUENT, RARE, Lexicon
 from ._memo import Memo
 from ._spacing import join_dotted
@@ -34,6 +34,8 @@ _MAYBE_INDICATOR = re.compile(r"[.:][\w/:]|\d\W\d|\w{16}")
 _CONTROL = re.compile(r"[\0-\x1f\x7f]")
 _SHORT_LINK = re.compile(r"https?://t\.co/[A-Za-z0-9]+")
 _LINK_PARTS = re.compile(r"(?:([a-z]+)://)?(?:[^/@]*@)?(?:www\.)*(\[.*?\]|[^/:?#]*)")
+# A host with no ending was cut short with its post.
+_WHOLE_HOST = re.compile(r"[.:]\w\w|\d|^localhost$")
 _CUT_LINK = re.compile(r"\bhttps?:/{0,2}(?=…|\.\.\.|$)")
 # "@name", "@name@mastodon.social" and "@name.bsky.social".
 _MENTION = re.compile(
@@ -66,9 +68,12 @@ class TokenCleaner:
         self._disguised_post = disguised_post
         self._uncovered = Memo(self._clean_once)
 
-    def __call__(self, token: str) -> str:
-        # A stream's new tokens are mostly plain words, shortened links and mentions.
-        if not (THREE_ALIKE.search(token.lower()) if token.isalpha() else _SUSPECT.search(token)):
+    def clean(self, token: str) -> str:
+        # A stream's new tokens are mostly plain words, numbers, shortened links and mentions.
+        if token.isalpha():
+            if not THREE_ALIKE.search(token.lower()):
+                return token
+        elif token.isdigit() or not _SUSPECT.search(token):
             return token
         if self._links == "host" and _SHORT_LINK.fullmatch(token):
             return "http"
@@ -87,30 +92,26 @@ class TokenCleaner:
     def _clean_once(self, token: str) -> str:
         if not token.isprintable():
             token = _CONTROL.sub("", token)
-        if not _MAYBE_INDICATOR.search(token):
+        if not (_MAYBE_INDICATOR.search(token) and (indicators := find_indicators(token))):
             return " ".join(self._prose(token).split())
-        indicators = find_indicators(token)
-        pieces = split_around(token, (found.span for found in indicators))
-        pieces[::2] = map(self._prose, pieces[::2])
-        for i, found in zip(range(1, len(pieces), 2), indicators, strict=True):
+        pieces = split_around(token, [found.span for found in indicators])
+        pieces[::2] = [piece and self._prose(piece) for piece in pieces[::2]]
+        for i, found in enumerate(indicators):
             if found.kind == "url":
-                _replace_apart(pieces, i, self._link(found))
+                _replace_apart(pieces, 2 * i + 1, self._link(found.value))
         return " ".join("".join(pieces).split())
 
-    def _link(self, link: Indicator) -> str:
+    def _link(self, link: str) -> str:
         if self._links != "host":
-            return link.value if self._links == "keep" else " "
-        parts = _LINK_PARTS.match(link.value)
+            return link if self._links == "keep" else " "
+        parts = _LINK_PARTS.match(link)
         assert parts is not None  # Every part of the pattern is optional.
         scheme, host = parts.groups()
-        words = ["http" if scheme in (None, "https") else scheme]
-        # A host with no ending was cut short with its post.
-        if host not in _SHORTENERS and re.search(r"[.:]\w\w|\d|^localhost$", host):
-            words.append(host)
-            words += (
-                found.value for found in scan_identifiers(link.value, parts.end(), len(link.value))
-            )
-        return " ".join(words)
+        scheme = "http" if scheme in (None, "https") else scheme
+        if host in _SHORTENERS or not _WHOLE_HOST.search(host):
+            return scheme
+        in_path = [found.value for found in find_identifiers(link, parts.end(), len(link))]
+        return " ".join([scheme, host, *in_path])
 
     def _prose(self, text: str) -> str:
         if not _SUSPECT.search(text):
@@ -119,7 +120,8 @@ class TokenCleaner:
             text = _CUT_LINK.sub("http" if self._links == "host" else " ", text)
         if "@" not in text:
             return self._words(text)
-        text = _WORD.sub(self._word_with_at, text)
+        if "!" in text:
+            text = _WORD.sub(self._word_with_at, text)
         pieces = split_around(text, (mention.span() for mention in _MENTION.finditer(text)))
         pieces[::2] = map(self._words, pieces[::2])
         for i in range(1, len(pieces), 2):
@@ -171,6 +173,8 @@ class TokenCleaner:
 
     def _word(self, match: re.Match[str]) -> str:
         run = match[0]
+        if run.isalpha():
+            return unstretch(run, self._lexicon)
         word = run.rstrip(_SIGNS).lstrip("|+*")
         if reading := self._read(word):
             return run.replace(word, reading, 1)

@@ -83,8 +83,9 @@ def test_the_end_of_a_megabyte_post_is_cleaned():
 
 
 def test_a_memo_is_bounded_in_entries_and_in_key_length(monkeypatch):
-    monkeypatch.setattr(_memo, "MAX_ENTRIES", 10)
+    monkeypatch.setattr(_memo, "MAX_CHARACTERS", 1000)
     memo = _memo.Memo(str.upper)
     keys = [f"key{number}" for number in range(95)] + ["long" * 100]
     assert [memo[key] for key in keys] == [key.upper() for key in keys]
-    assert list(memo) == keys[90:95]
+    assert 0 < len(memo) < 40
+    assert list(memo) == keys[95 - len(memo) : 95]
