@@ -1,0 +1,79 @@
+"""`skthreat explain`."""
+
+import argparse
+import os
+import sys
+from typing import Any
+
+from ._output import note, show
+from ._parsing import add_command, add_encoder_folder, add_model, add_overwrite, add_positive
+
+_EXAMPLES = """
+skthreat explain threats.skthreat "New exploit for our VPN gateway"
+skthreat explain threats.skthreat --html why.html < post.txt
+skthreat explain hf:unitary/toxic-bert --label insult "What a clown"
+"""
+
+
+def register(commands: Any) -> None:
+    parser = add_command(commands, "explain", run, "MODEL [POST] [options]", _EXAMPLES)
+    add = parser.add_argument
+    add_model(parser)
+    add("post", nargs="?", metavar="POST", help="its text, in quotes (default: standard input)")
+    add("--label", metavar="LABEL", help="explain this class's score (default: the threat's)")
+    add("-n", "--top", type=int, default=10, metavar="N", help="words to list (default: 10)")
+    add("--html", metavar="PAGE", help="also write the explanation as a page")
+    add_overwrite(parser)
+    add("--budget", type=int, metavar="TOKENS", help="for the model to read; more is steadier")
+    add_positive(parser)
+    add_encoder_folder(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Show which words of a post raise and lower its score.
+
+    The model scores copies of the post with words deleted, and each word gets
+    the log-odds that it adds.
+    """
+    if arguments.top < 1:
+        raise ValueError(f"--top is 1 or more, not {arguments.top}.")
+    post = _read_post(arguments.post)
+
+    from .._atomic import atomic_write
+    from ..inspection import explain
+    from ..io import check_output
+    from ..scoring import load_model
+
+    if arguments.html not in (None, "-"):
+        check_output(arguments.html, overwrite=arguments.overwrite, inputs=[arguments.model])
+    model = load_model(
+        arguments.model, positive=arguments.positive, encoder_folders=arguments.encoder_folder
+    )
+    label = arguments.positive if arguments.label is None else arguments.label
+    explanation = explain(model, post, label=label, budget=arguments.budget)
+    if arguments.html == "-":
+        sys.stdout.buffer.write(explanation.to_html(arguments.top).encode())
+        return
+    if arguments.html is not None:
+        with atomic_write(arguments.html) as file:
+            file.write(explanation.to_html(arguments.top).encode())
+        note(f"Wrote {arguments.html}.")
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        # `show` would spell out the colours' codes. The post's own are spelt out already.
+        text, encoding = explanation.to_text(arguments.top, colour=True), sys.stdout.encoding
+        print(text.encode(encoding, "backslashreplace").decode(encoding))
+    else:
+        show(explanation.to_text(arguments.top))
+
+
+def _read_post(given: str | None) -> str:
+    if given not in (None, "-"):
+        if os.path.isfile(given):  # noqa: PTH113 (Path raises for a post too long to be a name.)
+            note(f"skthreat: warning: Explaining the text {given}. For that file, use < {given}.")
+        return given
+    if given is None and sys.stdin.isatty():
+        raise ValueError("There is no post. Give it in quotes after MODEL, or pipe it in.")
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError:
+        raise ValueError("Standard input is not UTF-8 text. Convert it, say with iconv.") from None

@@ -1,0 +1,8 @@
+"""Everything that a labelled file tells about a model, as tables and as one page."""
+
+from ._duplicates import Duplicates
+from ._evaluate import evaluate
+from ._reading import read_with_groups
+from ._report import Report
+
+__all__ = ["Duplicates", "Report", "evaluate", "read_with_groups"]

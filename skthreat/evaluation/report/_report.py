@@ -1,0 +1,89 @@
+"""The tables of an evaluation, and the page that shows them."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..._atomic import atomic_write
+from ...io import check_output
+from .._scores import Scores
+from ._duplicates import Duplicates
+from ._page import render_page
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """What `evaluate` found.
+
+    Attributes
+    ----------
+    model : estimator
+        The model.
+    threats : list
+        Its classes that are the threat.
+    threshold, prevalence : float or None
+        Those in use.
+    remarks : list of str
+        What to know before reading the scores, such as how the labels were read.
+    scores : Scores
+        On all posts.
+    intervals : DataFrame
+        Each score's `value`, and the `low` and `high` end of its 95 % interval, from 1,000
+        resamples of the groups of near copies. A share's interval is at least as wide as Wilson's.
+        With a prevalence, the row `live_precision` is the precision to expect at it.
+    confusion : DataFrame
+        The number of posts for each label (rows) and prediction (columns).
+    thresholds, curve : DataFrame
+        By threshold: the posts `flagged`, `precision`, `recall`, `false_alarms`, the threat's `f1`
+        and any `live_precision`. `thresholds` has round ones and that in use; `curve` up to 300.
+    calibration : DataFrame
+        For each tenth of the scores' range: `posts`, their mean `score`, the `threats` among them,
+        and the `share` of those with its `low` and `high` end.
+    duplicates : Duplicates
+        Near copies, and the scores without them.
+    audits : dict of str to DataFrame
+        For each of the group columns, what `audit` gives.
+    mistakes : DataFrame
+        Every false alarm and missed threat by its row from 0, the surest first: `text`, `label`,
+        `prediction`, `score`, `missed`, and a `copy_group` that near copies share.
+    """
+
+    model: Any
+    threats: list[Any]
+    threshold: float | None
+    prevalence: float | None
+    remarks: list[str]
+    scores: Scores
+    intervals: pd.DataFrame
+    confusion: pd.DataFrame
+    thresholds: pd.DataFrame
+    curve: pd.DataFrame
+    calibration: pd.DataFrame
+    duplicates: Duplicates
+    audits: dict[str, pd.DataFrame]
+    mistakes: pd.DataFrame
+
+    def to_html(self, *, title: str = "How good is this model?", n_mistakes: int = 5) -> str:
+        """Return a whole page, which has no scripts and loads nothing.
+
+        It explains the `n_mistakes` worst false alarms, and as many missed threats. With 0, the
+        page holds no post.
+        """
+        if n_mistakes < 0:
+            raise ValueError(f"n_mistakes is 0 or more, not {n_mistakes}.")
+        return render_page(self, title, n_mistakes)
+
+    def save(
+        self, path: str | os.PathLike[str], *, overwrite: bool = False, **settings: Any
+    ) -> None:
+        """Write the page, over an existing file only with `overwrite`; settings as `to_html`."""
+        check_output(path, overwrite=overwrite)
+        page = self.to_html(**settings)
+        with atomic_write(path) as file:
+            file.write(page.encode())
+
+    def __repr__(self) -> str:
+        heading = f"Report on {self.scores.accuracy.total:,} posts"
+        return "\n".join([heading, *self.remarks, self.intervals.round(3).to_string()])

@@ -1,0 +1,1 @@
+"""Displays in scikit-learn's style. matplotlib is imported only when one is drawn."""
