@@ -74,8 +74,9 @@ class HeldOutScores:
         levels, bins = np.unique(-np.floor(odds * _LEVELS_PER_LOG_ODDS - 1e-6), return_inverse=True)
         view = np.column_stack([np.zeros_like(odds), odds])
         chances = Blend.fit([view], threats.astype(np.intp), weights)([view])[:, 1]
-        counts = (np.bincount(bins, weights * part) for part in (threats, ~threats, chances))
-        return cls(expit(-levels / _LEVELS_PER_LOG_ODDS), *map(np.cumsum, counts))
+        parts = threats, ~threats, chances
+        counts = (np.bincount(bins, weights * part).cumsum(dtype=np.float64) for part in parts)
+        return cls(expit(-levels / _LEVELS_PER_LOG_ODDS), *counts)
 
     def __len__(self) -> int:
         """The posts, in rows' worth of evidence."""
@@ -148,7 +149,7 @@ class HeldOutScores:
             best = f"{_rounded_down(precisions[row])}, which finds {found:.0%} of the threats"
         return (
             f"{wanted} cannot be reached. The most that {len(self):,} held-out posts support is "
-            f"{best}. Ask for that or less, label more posts, or raise validation_fraction."
+            f"{best}. Ask for that or less, or label more posts."
         )
 
 

@@ -18,7 +18,12 @@ def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFr
 
     from ..io import tidy_labels
 
-    posts = pd.concat([_read(file, arguments) for file in files], ignore_index=True)
+    obstacles: list[str] = []
+    posts = pd.concat([_read(file, arguments, obstacles) for file in files], ignore_index=True)
+    if obstacles and _wants_times(arguments) and posts["time"].isna().all():
+        raise ValueError(obstacles[0])
+    for obstacle in obstacles:
+        warnings.warn(f"{obstacle} Its times are not used.", stacklevel=1)
     # Two files may spell one class in two ways.
     posts["label"] = labels = tidy_labels(posts["label"])
     if labels.nunique() < 2:
@@ -36,41 +41,39 @@ def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFr
     return posts
 
 
-def _read(file: str, arguments: argparse.Namespace) -> "pd.DataFrame":
+def _read(file: str, arguments: argparse.Namespace, obstacles: list[str]) -> "pd.DataFrame":
+    """Add to `obstacles` why the file's times cannot be read, if so."""
     import pandas as pd
 
     from ..evaluation._review_file import options_if_reviewed, unguarded
-    from ..io import read_training_posts
+    from ..io import ReadError, read_training_posts
 
     options = reading_options(arguments)
     own = options_if_reviewed(file, options)
-    posts = read_training_posts(
-        file, positive=arguments.positive, **options if own is None else own
-    )
+    options = options if own is None else own
+    posts = read_training_posts(file, positive=arguments.positive, **options)
     posts["time"] = pd.Series(pd.NaT, posts.index, "datetime64[us, UTC]")
     if own is not None:
         return posts.assign(text=unguarded(posts["text"]), reviewed=True)
     if arguments.split in ("auto", "time") and arguments.test_fraction != 0:
-        times = _times(file, options, arguments)
-        posts["time"] = posts["time"] if times is None else times
+        if file != "-" and Path(file).is_file():
+            try:
+                posts["time"] = _with_times(file, options, arguments).get("time", posts["time"])
+            except ReadError as error:
+                obstacles.append(str(error))
+        elif _wants_times(arguments):
+            obstacles.append("Times are not read from a pipe. Save its posts to a file first.")
     return posts.assign(reviewed=False)
 
 
-def _times(file: str, options: dict[str, Any], arguments: argparse.Namespace) -> "pd.Series | None":
-    """Read apart from the posts, so that dates which nobody asked for cannot stop a training."""
-    from ..io import ReadError, ReadWarning, read_posts
+def _with_times(file: str, options: dict[str, Any], arguments: argparse.Namespace) -> Any:
+    """A second reading, so that dates which nobody asked for cannot stop a training."""
+    from ..io import ReadWarning, read_posts
 
     options = options | {"time_column": arguments.time_column, "day_first": arguments.day_first}
-    asked = arguments.split == "time" or arguments.time_column is not None
-    if file == "-" or not Path(file).is_file():
-        if asked:
-            raise ValueError("Times are not read from a pipe. Save the posts to a file first.")
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore", category=ReadWarning):
-            return read_posts(file, **options).get("time")
-    except ReadError as error:
-        if asked:
-            raise
-        warnings.warn(f"{error} Its times are not used.", stacklevel=1)
-        return None
+    with warnings.catch_warnings(action="ignore", category=ReadWarning):
+        return read_posts(file, **options)
+
+
+def _wants_times(arguments: argparse.Namespace) -> bool:
+    return arguments.split == "time" or arguments.time_column is not None

@@ -1,5 +1,6 @@
 """How good a model is on posts that it has never seen."""
 
+from .._operating_point import UnreachableTargetError
 from ._audit import audit, audit_model
 from ._choose_split import Split
 from ._fit_and_test import Trial, fit_and_test
@@ -16,6 +17,7 @@ __all__ = [
     "Split",
     "ThreatScorer",
     "Trial",
+    "UnreachableTargetError",
     "audit",
     "audit_model",
     "fit_and_test",

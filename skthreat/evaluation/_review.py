@@ -20,7 +20,9 @@ from ._near_copies import has_near_copy
 
 # Comparing the picks takes the square of their number, and no person labels more in one round.
 MAX_PICKS = 10_000
-_CANDIDATES_PER_PICK = 4
+# Trading more doubt than this for variety taught a model less.
+_CANDIDATES_PER_PICK = 2
+_LEAST_WORTH = 0.5
 
 
 @validate_params(
@@ -102,7 +104,7 @@ def _spread_out(texts: pd.Series, n: int) -> list[int]:
     if not len(texts):
         return []
     vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), sublinear_tf=True)
-    # The stop gives a post with no words one feature, so that the vocabulary is never empty.
+    # The stop keeps the vocabulary from being empty.
     vectors = vectorizer.fit_transform(words.strip() or "." for words in comparable_words(texts))
     by_feature = vectors.T.tocsr()
     worth: Matrix = np.linspace(1, _LEAST_WORTH, len(texts))
@@ -112,6 +114,3 @@ def _spread_out(texts: pd.Series, n: int) -> list[int]:
         likeness = np.maximum(likeness, (vectors[taken[-1]] @ by_feature).toarray()[0])
         worth[taken[-1]] = -np.inf
     return taken
-
-
-_LEAST_WORTH = 0.5

@@ -21,7 +21,7 @@ from .._operating_point import HeldOutScores
 from .._threat import threat_mask
 from .._validation import check_labels, check_weights
 from ..neighbours._copies import hold_out_posts
-from ._folds import cross_validated_odds, draw_folds, features_of
+from ._folds import cross_validated_odds, features_of
 from ._moved_band import Scale, critical_odds, has_band, log_odds_near
 
 _TARGETS = ("min_precision", "min_recall", "prevalence")
@@ -150,7 +150,7 @@ class DetectorPipeline(Pipeline):
                 f"not {classifier!r}."
             )
         classes, codes = check_labels(y, count_rows(X))
-        threat = threat_mask(self.pos_label, classes)
+        threat: Any = threat_mask(self.pos_label, classes)
         if threat is None and (self.threshold != "auto" or self._has_target):
             raise _unknown_threat("A threshold", classes)
         weights, _ = check_weights(sample_weight, None, classes, codes)
@@ -161,7 +161,7 @@ class DetectorPipeline(Pipeline):
         train, held = hold_out_posts(X, codes, self.validation_fraction, rng)
         held = held[weights[held] > 0]
         refits_all = self.refit != "fast" and self.refit
-        if self._has_target and not refits_all and not _has_both(threat, codes[held]):
+        if self._has_target and not refits_all and len(set(threat[codes[held]])) < 2:
             raise _too_few_held_out()
         labels = classes[codes]
         always = {} if threat is None else {"pos_label": classes[threat].tolist()}
@@ -178,16 +178,11 @@ class DetectorPipeline(Pipeline):
         self._calibrate(odds, codes[held], weights[held] / weights.mean(), threat)
         if threat is not None:
             scale, critical = Scale(self.calibration_, threat), np.full(len(codes), np.nan)
-            if has_band(classifier) and len(held):
-                critical[held] = critical_odds(classifier, X_val, scale)
-            else:
-                critical[held] = scale.odds(odds)
+            if len(held):
+                critical[held] = critical_odds(classifier, X_val, scale, odds)
             if self._has_target and refits_all and len(held) < _ENOUGH_ROWS:
-                folds = draw_folds(X, codes, rng)
-                if (folds >= 0).sum() > len(held):
-                    critical = cross_validated_odds(
-                        self.steps, X, labels, folds, scale, always, params
-                    )
+                crossed = cross_validated_odds(self.steps, X, labels, scale, always, params, rng)
+                critical = max(critical, crossed, key=lambda odds: np.isfinite(odds).sum())
             rows = ~np.isnan(critical) & (weights > 0)
             self.held_out_ = HeldOutScores.of(critical[rows], threat[codes[rows]], weights[rows])
         if len(held) and refits_all:
@@ -294,14 +289,10 @@ class DetectorPipeline(Pipeline):
         return hasattr(self, "calibration_")
 
 
-def _has_both(threat: Any, codes: NDArray[np.intp]) -> bool:
-    return len(set(threat[codes])) == 2
-
-
 def _too_few_held_out() -> ValueError:
     return ValueError(
         "A wanted precision or recall, or a prevalence, needs held-out scores of both threats and "
-        "harmless posts, and this model has none. Fit it with more posts or a higher "
+        "harmless posts, and this model has none. Fit it anew, with more posts or a higher "
         'validation_fraction, or use the "fast" profile, which can cross-validate.'
     )
 

@@ -37,12 +37,13 @@ def cross_validated_odds(
     steps: list[tuple[str, Any]],
     X: Any,
     labels: Any,
-    folds: Rows,
     scale: Scale,
     offered: dict[str, Any],
     params: dict[str, Any],
+    rng: np.random.RandomState,
 ) -> Matrix:
     """Return `critical_odds` for each row, and NaN for those in no fold."""
+    folds = draw_folds(X, np.unique(labels, return_inverse=True)[1], rng)
     odds = np.full(len(folds), np.nan)
     for fold in np.unique(folds[folds != _NEVER]):
         train, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

@@ -32,14 +32,15 @@ def log_odds_near(cascade: Any, X: Any, scale: Scale, threshold: Any) -> Matrix:
     return logs_of(cascade.both_looks(X, in_doubt)[1])
 
 
-def critical_odds(classifier: Any, X: Any, scale: Scale) -> Matrix:
+def critical_odds(classifier: Any, X: Any, scale: Scale, logs: Matrix | None = None) -> Matrix:
     """Return, as log-odds, the highest threshold at which each post is flagged.
 
     A cascade's post is flagged at any threshold below its band, at none above it, and within it by
-    its blended score. So one number still says how it fares at every threshold.
+    its blended score. So one number still says how it fares at every threshold. For another
+    classifier, `logs` may give its log-odds, to save scoring the posts again.
     """
     if not has_band(classifier):
-        return scale.odds(log_odds(classifier, X))
+        return scale.odds(log_odds(classifier, X) if logs is None else logs)
     first, second = classifier.both_looks(
         X, lambda first: np.full(len(first), classifier.band_ > 0)
     )

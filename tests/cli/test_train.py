@@ -83,6 +83,11 @@ def test_an_unclear_threat_is_asked_for_and_left_out_rows_are_told(run, sample):
         (["--system", "neighbour-rnn"], "--profile is for the detector"),
         (["--paper"], "--paper is for"),
         (["--test-fraction", "20"], "--test-fraction is from 0"),
+        (["--min-precision", "90"], "--min-precision is a share"),
+        (["--prevalence", "0"], "--prevalence is a share"),
+        (["--min-recall", "0.9", "--set", "threshold=0.5"], "one or the other"),
+        (["--split", "time"], "no post has a time"),
+        (["--time-column", "day"], 'no column "day"'),
         (["--seed", "-1"], "--seed is from 0"),
         (["--label-column", "tag"], 'no column "tag"'),
         (["--positive", "spam"], 'No post has the label "spam"'),
@@ -97,6 +102,58 @@ def test_a_mistake_is_named_before_any_training(run, fits, flags, message):
     assert (out, fits, "Traceback" in err) == ("", [], False)
     assert sorted(path.name for path in Path().iterdir()) == ["posts.csv", "taken"]
     assert Path("taken").read_text() == "precious"
+
+
+def test_dated_posts_are_tested_on_the_newest_and_the_saved_model_has_them(run, sample, fits):
+    days = pd.date_range("2026-01-01", periods=300)[::-1]
+    sample[:300].assign(created_at=days).to_csv("posts.csv", index=False)
+    sample[300:].to_csv("undated.csv", index=False)
+    out = run(*FAST, "undated.csv").out
+    assert f"on 80 posts, split by time: the newest, from {days[79]:%Y-%m-%d}" in out
+    assert "no time, all trained on: 100" in out
+    assert [set(posts) for posts in fits] == [set(sample["text"][80:]), set(sample["text"])]
+    assert "split by groups" in run(*FAST, "-f", "--split", "groups").out
+    assert run(*FAST, "-f", "undated.csv", "--time-column", "created_at").out == out
+
+
+def test_the_tested_model_is_kept_if_only_the_second_fit_misses_its_target(run, monkeypatch):
+    fit = DetectorPipeline.fit
+
+    def harder_on_all(self, X, y):
+        return fit(self.set_params(min_recall=0.9999) if len(X) == 400 else self, X, y)
+
+    monkeypatch.setattr(DetectorPipeline, "fit", harder_on_all)
+    status, out, err = run(*FAST, "--min-recall", 0.8)
+    assert (status, "is the tested one" in out, "is not saved" in err) == (0, True, True)
+    assert load("model").min_recall == 0.8
+
+
+def test_ambiguous_dates_stop_only_a_split_by_time(run, sample):
+    dates = [f"{n % 12 + 1}/{n % 11 + 1}/2026" for n in range(400)]
+    sample.assign(date=dates).to_csv("posts.csv", index=False)
+    assert "--day-first" in run(*FAST, "--split", "time").err
+    status, out, err = run(*FAST)
+    assert (status, "split by groups" in out, "times are not used" in err) == (0, True, True)
+    assert "split by time" in run(*FAST, "-f", "--day-first").out
+
+
+def test_targets_are_saved_and_shown(run):
+    out = run(*FAST, "--min-precision", 0.6, "--prevalence", 0.2).out
+    model = load("model")
+    assert (model.min_precision, model.prevalence) == (0.6, 0.2)
+    assert f"{model.threshold_:.3f}, was chosen for --min-precision 0.6 --prevalence 0.2" in out
+    recall, alarms = (
+        int(hits) / int(total)
+        for hits, total in re.findall(r"(\d+) of (\d+) (?:threats|harmless posts) are", out)
+    )
+    assert re.search(f"Expected precision +{100 * recall / (recall + 4 * alarms):.1f}", out)
+    assert "min_precision 0.6" in run("info", "model").out
+
+
+def test_an_unreachable_target_is_an_error_and_saves_nothing(run):
+    status, out, err = run(*FAST, "--min-precision", 0.99, "--prevalence", 0.001)
+    assert (status, out, Path("model").exists()) == (1, "", False)
+    assert re.search(r"error: A precision of 0.99.* cannot be reached. The most .* is 0\.", err)
 
 
 def test_one_class_is_refused(run, sample):
