@@ -9,6 +9,9 @@ from .._source import Source
 
 Record = dict[str, Any]
 
+# What reading a service's JSON raises where it is not as the service documents it.
+WRONG_LAYOUT = (AttributeError, LookupError, TypeError, ValueError)
+
 
 class Post(NamedTuple):
     """One post, with the fields that `read_posts` gives as columns.
@@ -56,6 +59,14 @@ def parse_time(value: Any) -> datetime | None:
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def shown_link(label: str, target: str) -> str:
+    """Return a link's target, after its label unless that is only the target cut short."""
+    start = label.rstrip(".…").removeprefix("www.")
+    address = target.partition("://")[2].removeprefix("www.")
+    is_address = "." in start and (address.startswith(start) or target.startswith(start))
+    return target if is_address or not label or label == target else f"{label} ({target})"
 
 
 def with_row(post: Post, message: Record) -> tuple[Record, Post]:
