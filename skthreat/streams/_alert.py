@@ -1,0 +1,68 @@
+"""What the watcher gives out."""
+
+import re
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+# JSON lets these stand, though they drive a terminal or end a line for some readers.
+_UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+class Alert(msgspec.Struct, frozen=True, kw_only=True):
+    """News of one story: a post that is a threat, with its near copies and reposts.
+
+    Attributes
+    ----------
+    event : {"new", "update", "deleted"}
+        "update" repeats the story with a higher `count`. "deleted" says that the author has deleted
+        the first post; it has no `text` or `words`.
+    story : str
+        A UUID, the same in every event of the story.
+    count : int
+        The posts and reposts in the story so far.
+    id, text, link, author, time
+        Those of the story's first post; None where the source gives none.
+    score : float
+        The probability of a threat.
+    label : str
+        The predicted class.
+    words : dict of str to float
+        Up to five words, with what each adds to the log-odds of the model's fast tier. Empty if
+        the model has none.
+    keywords : list of str
+        The watched keywords that the post holds.
+    indicators : list of dict
+        The `kind` and `value` of each, as `find_indicators` gives them, but for allowed domains.
+    source : str
+        "bluesky", "mastodon", "x", "stdin" or "python".
+    opened, reported : datetime
+        When the story was found, and when this event was.
+    """
+
+    event: Literal["new", "update", "deleted"] = "new"
+    story: str
+    count: int = 1
+    id: str | None = None
+    text: str
+    link: str | None = None
+    author: str | None = None
+    time: datetime | None = None
+    score: float
+    label: str
+    words: dict[str, float] = {}
+    keywords: list[str] = []
+    indicators: list[dict[str, str]] = []
+    source: str
+    opened: datetime
+    reported: datetime
+
+    def to_json(self) -> str:
+        """Return one line of JSON that is safe to print."""
+        line = msgspec.json.encode(self).decode()
+        return line if line.isprintable() else _UNSAFE.sub(lambda m: _escaped(m[0]), line)
+
+
+def _escaped(character: str) -> str:
+    return f"\\u{ord(character):04x}"

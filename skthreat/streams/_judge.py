@@ -1,0 +1,116 @@
+"""Which posts are threats, and which words made them so."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from .._calibration import log_odds
+from .._validation import check_texts
+from ..classifiers import CascadeClassifier, NgramClassifier
+from ..classifiers._word_weights import word_weights
+from ..io import Post
+from ..neighbours._copies import comparable_words
+from ..scoring import PostScorer
+from ._allow_list import AllowList
+from ._message import Message
+
+_MAX_WORDS = 5
+_LEAST_SHARE = 0.1  # Of the first word's weight. Below it come "the" and "a".
+_WARM_UP = "Warming up: CVE-2099-0001 hits files.example"
+
+
+class Finding(NamedTuple):
+    """A post that is a threat."""
+
+    message: Message
+    post: Post
+    score: float
+    label: str
+    keywords: list[str]
+    indicators: list[dict[str, str]]
+    comparable: str
+
+
+class Judge:
+    """Any model that `PostScorer` takes."""
+
+    def __init__(
+        self, model: Any, positive: Any, threshold: float | None, allow: AllowList
+    ) -> None:
+        self._scorer = PostScorer(model, positive=positive, threshold=threshold)
+        self._allow = allow
+        self._steps: list[Any] = []  # Those before the fast tier.
+        self._cascades: list[tuple[list[Any], CascadeClassifier]] = []
+        self._fast = self._find_fast_tier(getattr(model, "best_estimator_", model))
+
+    def warm_up(self) -> None:
+        """Compile networks and load word lists now, so that no post waits for it."""
+        self._scorer([_WARM_UP])
+        for steps, cascade in self._cascades:
+            log_odds(cascade.accurate_, _transformed([_WARM_UP], steps))
+        self._allow.indicators_in(_WARM_UP)
+        comparable_words([_WARM_UP])
+
+    def threats(self, messages: list[Message], keywords: list[list[str]]) -> list[Finding]:
+        """Score messages that each hold a post."""
+        posts = [message.post for message in messages if message.post]
+        if not posts:
+            return []
+        results = self._scorer([post.text for post in posts])
+        labels, scores = results["prediction"].tolist(), results["score"].tolist()
+        rows = [row for row, label in enumerate(labels) if label in self._scorer.threats]
+        comparable = comparable_words([posts[row].text for row in rows]) if rows else []
+        return [
+            Finding(
+                messages[row],
+                posts[row],
+                scores[row],
+                str(labels[row]),
+                keywords[row],
+                self._allow.indicators_in(posts[row].text),
+                words,
+            )
+            for row, words in zip(rows, comparable, strict=True)
+        ]
+
+    def words(self, texts: list[str]) -> list[dict[str, float]]:
+        """Return the words that add most to each post's score in the fast tier."""
+        if self._fast is None or not texts:
+            return [{} for _ in texts]
+        threat = np.isin(self._fast.classes_, self._scorer.threats)
+        weights = word_weights(self._fast, _transformed(texts, self._steps), threat=threat)
+        return list(map(_strongest, weights))
+
+    def _find_fast_tier(self, model: Any) -> NgramClassifier | None:
+        if isinstance(model, FrozenEstimator):
+            return self._find_fast_tier(model.estimator)
+        if isinstance(model, Pipeline):
+            *before, (_, last) = model.steps
+            # Samplers and "passthrough" have no `transform`.
+            self._steps += [step for _, step in before if hasattr(step, "transform")]
+            return self._find_fast_tier(last)
+        if isinstance(model, CascadeClassifier):
+            self._cascades.append((self._steps.copy(), model))
+            return self._find_fast_tier(model.fast_)
+        return model if isinstance(model, NgramClassifier) else None
+
+
+def _transformed(texts: list[str], steps: list[Any]) -> Any:
+    features = check_texts(texts)
+    for step in steps:
+        features = step.transform(features)
+    return features
+
+
+def _strongest(weights: dict[str, float]) -> dict[str, float]:
+    strongest: dict[str, float] = {}
+    least = 0.005
+    for word, weight in weights.items():
+        if weight < least or len(strongest) == _MAX_WORDS:
+            break
+        if word[0].isalnum():
+            strongest[word] = round(weight, 2)
+            least = max(least, _LEAST_SHARE * weight)
+    return strongest

@@ -1,0 +1,92 @@
+"""What every output has in common."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+from ..._atomic import atomic_write
+from ...io import check_output
+from .._alert import Alert
+
+
+class OutputDown(OSError):
+    """An output took nothing. It may ask for `wait` seconds, or will not be back in this run."""
+
+    def __init__(self, cause: str, *, wait: float = 0, is_final: bool = False) -> None:
+        super().__init__(cause)
+        self.wait, self.is_final = wait, is_final
+
+
+class ReaderGone(BrokenPipeError):
+    """Whatever read the printed alerts has ended, and will not be back."""
+
+
+def print_now(file: IO[Any], content: str | bytes) -> None:
+    try:
+        file.write(content)
+        file.flush()
+    except BrokenPipeError as error:
+        raise ReaderGone(*error.args) from None
+
+
+class Output(ABC):
+    """A place for alerts. Subclass it and write `send` to add one.
+
+    Attributes
+    ----------
+    name : str
+        Unsent alerts wait under this name, so that a mended address still gets them.
+    batch_size : int
+        The most alerts in one call of `send`.
+    retry_delays : sequence of float
+        Seconds before each further try; the last repeats.
+
+    Examples
+    --------
+    >>> class Scores(Output):
+    ...     name = "scores"
+    ...     def send(self, alerts):
+    ...         print([alert.score for alert in alerts])
+    >>> Scores().send([])
+    []
+    """
+
+    name = "output"
+    batch_size = 1000
+    retry_delays: Sequence[float] = (0.5, 1, 2, 4, 8, 15, 30, 60)
+
+    def check(self) -> None:  # noqa: B027
+        """Raise if the output cannot work. It is called before the first post is read."""
+
+    @abstractmethod
+    def send(self, alerts: list[Alert]) -> None:
+        """Take alerts, in a thread. After an `OSError` or a kill, the same ones come again."""
+
+
+class StoryFolder(Output):
+    """A JSON file for each story, replaced whole as it grows, so that sending twice is harmless."""
+
+    batch_size = 100
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path)
+
+    @abstractmethod
+    def _document(self, alert: Alert) -> dict[str, Any]: ...
+
+    def check(self) -> None:
+        """Make the folder."""
+        if self.path.is_file():
+            raise FileExistsError(f"{self.path} is a file. The output {self.name} takes a folder.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        check_output(self.path / "story.json", overwrite=True)
+
+    def send(self, alerts: list[Alert]) -> None:
+        """Write the stories' files. A deleted post's file stays as it is."""
+        for alert in alerts:
+            if alert.event != "deleted":
+                with atomic_write(self.path / f"{alert.story}.{self.name}.json") as file:
+                    file.write(json.dumps(self._document(alert)).encode() + b"\n")

@@ -1,0 +1,188 @@
+"""Alerts as STIX 2.1 bundles."""
+
+import hashlib
+import json
+import re
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from ..._extras import needs_extra
+from .._alert import Alert
+from ._base import StoryFolder
+from ._defang import defang, describe, one_line
+
+Json = dict[str, Any]
+
+_OBSERVABLES = uuid.UUID("00abedb4-aa42-466c-9c01-fed23315a9b7")  # Section 2.9 of the standard.
+_MAILBOX = re.compile(r"[\w%+-]+(?:\.[\w%+-]+)*", re.ASCII)
+_HASHES = {32: "MD5", 40: "SHA-1", 56: "x_sha_224", 64: "SHA-256", 96: "x_sha_384", 128: "SHA-512"}
+_ISSUED_CVE = re.compile(r"CVE-\d{4}-(0\d{3}|[1-9]\d{3,})")
+_IDENTITY = {
+    "type": "identity",
+    "spec_version": "2.1",
+    "id": "identity--6f1c7d0e-52b4-4c8a-9d37-0b8e5a41c9f2",
+    "created": "2026-01-01T00:00:00.000Z",
+    "modified": "2026-01-01T00:00:00.000Z",
+    "name": "skthreat",
+    "identity_class": "system",
+}
+
+
+class StixFolder(StoryFolder):
+    """Keep each story in a folder as a STIX 2.1 bundle, ``STORY.stix.json``; see `stix_bundle`.
+
+    Parameters
+    ----------
+    path : str or path
+        The folder, which is made if need be.
+
+    Examples
+    --------
+    >>> StixFolder("stix").name
+    'stix'
+    """
+
+    name = "stix"
+
+    def check(self) -> None:
+        """Make the folder."""
+        _host("example")  # Names the extra now, if it is missing.
+        super().check()
+
+    def _document(self, alert: Alert) -> Json:
+        return stix_bundle(alert)
+
+
+def stix_bundle(alert: Alert) -> Json:
+    """Return a bundle with a report on the story, its vulnerabilities and its observables.
+
+    It holds no STIX indicator, since a mention does not prove malice. An update gives a later
+    version of the same report.
+
+    Parameters
+    ----------
+    alert : Alert
+        A new story, or an update.
+
+    Returns
+    -------
+    dict
+        Ready for `json.dump`.
+
+    Examples
+    --------
+    >>> now = datetime(2026, 9, 21, tzinfo=UTC)
+    >>> alert = Alert(story=str(uuid.uuid4()), text="It calls 192.0.2.1", score=0.9, label="threat",
+    ...               indicators=[{"kind": "ipv4", "value": "192.0.2.1"}], source="stdin",
+    ...               opened=now, reported=now)
+    >>> [item["type"] for item in stix_bundle(alert)["objects"]]
+    ['identity', 'report', 'ipv4-addr']
+    """
+    created = _timestamp(alert.opened)
+    common = {"spec_version": "2.1", "created_by_ref": _IDENTITY["id"], "created": created}
+    named = {}
+    for indicator in alert.indicators:
+        kind, value = indicator["kind"], indicator["value"]
+        if kind == "cve":
+            item = _vulnerability(value, alert.story) | common | {"modified": created}
+            named[item["id"]] = item
+        else:
+            with suppress(ValueError):  # No valid name. It stays in the description.
+                item = _observable(kind, value)
+                named[item["id"]] = item
+    # Versions are told apart by the millisecond.
+    modified = alert.reported + timedelta(milliseconds=alert.event != "new")
+    heading, _, *details = describe(alert, 100)
+    report = {
+        "type": "report",
+        "id": f"report--{alert.story}",
+        **common,
+        "modified": _timestamp(modified),
+        "name": one_line(alert.text, 120),
+        "description": "\n".join([defang(alert.text), "", heading, *details]),
+        "report_types": ["threat-report"],
+        "published": created,
+        "confidence": round(100 * alert.score),
+        "object_refs": list(named) or [_IDENTITY["id"]],
+        "external_references": [_reference(alert)],
+    }
+    if alert.keywords:
+        report["labels"] = alert.keywords
+    bundle = _repeatable_id("bundle", alert.story, str(alert.count))
+    return {"type": "bundle", "id": bundle, "objects": [_IDENTITY, report, *named.values()]}
+
+
+def _reference(alert: Alert) -> Json:
+    reference = {"source_name": alert.source, "description": f"Posts in the story: {alert.count}"}
+    if alert.id and not alert.id.startswith(("CVE-", "CAPEC-")):  # The schema reserves those.
+        reference["external_id"] = alert.id
+    if alert.link and alert.link.startswith(("https://", "http://")):
+        with suppress(ValueError):
+            reference["url"] = _uri(alert.link)
+    return reference
+
+
+def _vulnerability(name: str, story: str) -> Json:
+    item: Json = {"type": "vulnerability", "id": _repeatable_id("vulnerability", story, name)}
+    if _ISSUED_CVE.fullmatch(name):
+        item["external_references"] = [{"source_name": "cve", "external_id": name}]
+    return item | {"name": name}
+
+
+def _observable(kind: str, value: str) -> Json:
+    content: Json
+    if kind == "hash":
+        type, content = "file", {"hashes": {_HASHES[len(value)]: value}}
+    elif kind == "url":
+        type, content = "url", {"value": _uri(value)}
+    elif kind == "domain":
+        type, content = "domain-name", {"value": _host(value)}
+    elif kind == "email":
+        mailbox, _, host = value.rpartition("@")
+        if not _MAILBOX.fullmatch(mailbox):
+            raise ValueError(value)
+        type, content = "email-addr", {"value": f"{mailbox}@{_host(host)}"}
+    else:
+        type, content = f"{kind}-addr", {"value": value}
+    canonical = json.dumps(content, separators=(",", ":"), ensure_ascii=False)
+    id = f"{type}--{uuid.uuid5(_OBSERVABLES, canonical)}"
+    return {"type": type, "spec_version": "2.1", "id": id, **content}
+
+
+def _host(name: str) -> str:
+    """Return a valid name in ASCII. Python's own codec would turn "ß" into another domain."""
+    with needs_extra("streams", "Writing STIX"):
+        import idna
+
+    return idna.encode(name, uts46=True).decode()
+
+
+def _uri(link: str) -> str:
+    """Spell a link as RFC 3986 demands, which posts do not."""
+    parts = urlsplit(link if re.match("[a-z]+://", link) else f"http://{link}")
+    user, at, server = parts.netloc.rpartition("@")
+    host = parts.hostname or ""
+    with suppress(ValueError):  # A link may have a host that is no valid domain.
+        host = _host(host)
+    host = f"[{host}]" if server.startswith("[") else _escaped(host, "")
+    port = "" if parts.port is None else f":{parts.port}"
+    path, query, fragment = (_escaped(part, ":@/?") for part in parts[2:])
+    rest = path + f"?{query}" * bool(query) + f"#{fragment}" * bool(fragment)
+    return f"{parts.scheme}://{_escaped(user, ':')}{at}{host}{port}{rest}"
+
+
+def _escaped(part: str, also_safe: str) -> str:
+    return re.sub("%(?![0-9A-Fa-f]{2})", "%25", quote(part, "%!$&'()*+,;=" + also_safe))
+
+
+def _repeatable_id(type: str, *names: str) -> str:
+    """The standard asks for UUIDs of version 4 here, and the story's id is the random part."""
+    digest = hashlib.sha256(" ".join([type, *names]).encode()).digest()
+    return f"{type}--{uuid.UUID(bytes=digest[:16], version=4)}"
+
+
+def _timestamp(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

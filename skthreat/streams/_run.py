@@ -1,0 +1,197 @@
+"""One run of a watcher: from the inbox through the model into the state file, and out."""
+
+import os
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from .._cache_folder import cache_folder
+from ..io._errors import flag
+from ._alert import Alert
+from ._courier import Courier
+from ._inbox import Inbox
+from ._judge import Judge
+from ._message import Message
+from ._outputs._base import Output
+from ._session import Session, StreamError
+from ._sources._base import Source
+from ._state import State
+from ._stories import Stories
+
+MAX_WAITING = 1_000_000
+_ITERATOR = "iterator"  # A loop over the watcher is an output too.
+_SECONDS_FOR_OUTPUTS = 10  # After a request to stop. What is left waits for the next run.
+
+
+@dataclass
+class Run:
+    """The settings are those of `Watcher`."""
+
+    judge: Judge
+    source: Source
+    session: Session
+    outputs: Sequence[Output]
+    path: str | os.PathLike[str] | None
+    window: float
+    deadline: float
+    queue_size: int
+    stop_asked: bool = False
+
+    def alerts(self, *, is_iterated: bool) -> Iterator[Alert]:
+        """Watch to the end, and yield the alerts if `is_iterated`."""
+        with ExitStack() as stack:
+            self._start(stack, is_iterated)
+            steps = self._steps()
+            try:
+                for _ in steps:
+                    yield from self._take_iterated()
+            except GeneratorExit:
+                # The loop was left. Posts in hand may be paid for, and no source has them again.
+                self.stop_asked = True
+                for _ in steps:
+                    pass
+                self._finish()
+                raise
+            except BrokenPipeError:
+                raise
+            except BaseException:
+                if advice := self._keep_unsent():
+                    self.session.notice(advice)
+                raise
+            self._finish()
+
+    def _start(self, stack: ExitStack, is_iterated: bool) -> None:
+        session = self.session
+        self._state = State(self.path, session.status)
+        stack.callback(self._state.close)
+        for output in self.outputs:
+            output.check()
+        session.cursor = self._state.cursor(self.source.cursor_name)
+        with self._state.transaction() as database:
+            self._stories = Stories(database, self.source, self.window, session.status)
+        self.judge.warm_up()
+
+        names, kinds = [], Counter[str]()
+        for output in self.outputs:
+            kinds[output.name] += 1
+            names.append(f"{output.name} {kinds[output.name]}".removesuffix(" 1"))
+        self._names = [*names, _ITERATOR] if is_iterated else names
+        for name, count in self._state.waiting.items():
+            if name not in self._names:
+                session.notice(
+                    f"Alerts wait for the output {name}, which this run lacks: {count:,}."
+                )
+        self._couriers = []
+        for output, name in zip(self.outputs, names, strict=True):
+            self._couriers.append(Courier(output, name, self._state, session))
+            stack.callback(self._couriers[-1].dismiss)
+        self._inbox = Inbox(self.source, session, self.queue_size)
+        stack.callback(self._count_unfinished)
+        stack.callback(self._inbox.abandon)
+
+    def _count_unfinished(self) -> None:
+        status = self.session.status
+        count = status.seen - status.filtered - status.scored - status.lost
+        if count and not (self.path and self.source.can_resume):
+            status.lost += count
+            self.session.notice(f"Stopped before the last posts were scored. Lost: {count:,}.")
+
+    def _steps(self) -> Iterator[None]:
+        """Work through the batches, with a pause after each."""
+        give_up_at = float("inf")
+        while not self._inbox.is_spent:
+            for courier in self._couriers:
+                if courier.error:
+                    raise courier.error
+            if self.stop_asked and not self.session.stopping.is_set():
+                self.session.stop()
+                give_up_at = time.monotonic() + self.source.seconds_to_stop
+            if not self.stop_asked and self._is_choked():
+                time.sleep(0.1)
+            elif batch := self._inbox.take(self.deadline):
+                self._process(batch)
+            elif self._inbox.is_empty:
+                if time.monotonic() > give_up_at:
+                    break  # The source waits for input that has not come.
+                self.session.status.lag = 0
+                self._process([])
+            yield
+        self._process([], final=True)
+        yield
+
+    def _is_choked(self) -> bool:
+        for name in self._names:
+            if self._state.waiting[name] >= MAX_WAITING:
+                text = f"{MAX_WAITING:,} alerts wait for the output {name}, so scoring is paused."
+                self.session.notice(text, "choked")
+                return True
+        return False
+
+    def _process(self, batch: list[Message], *, final: bool = False) -> None:
+        status, wanted = self.session.status, self.session.wanted
+        chosen, keywords = wanted.select(batch)
+        findings = self.judge.threats(chosen, keywords)
+        reposts = [item for item in batch if item.repost_of and wanted.follows(item.account)]
+        cursor = batch[-1].cursor if batch else None
+        # One transaction: after a kill, the cursor is past exactly the posts whose alerts are kept.
+        with self._state.transaction():
+            now = time.time()
+            alerts = self._stories.add(findings, reposts, self.judge.words, now)
+            alerts += self._stories.delete((item.deleted for item in batch if item.deleted), now)
+            alerts += self._stories.updates(now, final=final)
+            if alerts:
+                self._state.queue(alerts, self._names)
+            if cursor is not None:
+                self._state.move_cursor(self.source.cursor_name, cursor)
+        for courier in self._couriers if alerts else ():
+            courier.wake()
+        status.scored += len(chosen)
+        status.filtered += sum(item.post is not None for item in batch) - len(chosen)
+        if batch:
+            status.lag = max(time.time() - batch[0].arrived, 0)
+
+    def _take_iterated(self) -> Iterator[Alert]:
+        while _ITERATOR in self._names and self._state.waiting[_ITERATOR]:
+            n_taken = 0
+            try:
+                for alert in self._state.oldest(_ITERATOR, 500):
+                    n_taken += 1
+                    yield alert
+            finally:
+                self._state.remove_oldest(_ITERATOR, n_taken)
+
+    def _finish(self) -> None:
+        for courier in self._couriers:
+            courier.finish()
+        time_left = float(_SECONDS_FOR_OUTPUTS)
+        for courier in self._couriers:
+            while not courier.has_ended(0.1) and time_left > 0:
+                time_left -= 0.1 if self.stop_asked else 0
+            courier.dismiss()
+        errors = [self._inbox.error, *(courier.error for courier in self._couriers)]
+        error = next(filter(None, errors), None)
+        if not isinstance(error, BrokenPipeError) and (advice := self._keep_unsent()):
+            if self.path is None and error is None:
+                raise StreamError(advice)
+            self.session.notice(advice)
+        if error:
+            raise error
+
+    def _keep_unsent(self) -> str | None:
+        """Make sure that unsent alerts outlive the run, and return where they are."""
+        waiting = {c.name: n for c in self._couriers if (n := self._state.waiting[c.name])}
+        if not waiting:
+            return None
+        path = self.path
+        if path is None:
+            handle, path = tempfile.mkstemp(".sqlite", "unsent-", cache_folder("watch"))
+            os.close(handle)
+            self._state.copy_to(path)
+        counts = ", ".join(f"{count:,} for {name}" for name, count in waiting.items())
+        return (
+            f"Alerts are not sent yet ({counts}). They wait in {path}; run again with that as "
+            f"{flag('state')}."
+        )

@@ -1,0 +1,117 @@
+"""What every source has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from json import JSONDecodeError
+from typing import Any
+
+from ...io import Post
+from ...io._exports._post import WRONG_LAYOUT
+from ...io._limits import MAX_POST_LENGTH
+from ...io._parse_json import parse_json
+from .._message import Message
+from .._session import Session
+from .._wanted import Wanted
+
+Messages = Generator[Message, None, None]
+
+
+class Source(ABC):
+    """A stream of posts."""
+
+    name: str
+    can_wait = True  # Whether it loses nothing while nobody reads it.
+    can_resume = False
+    seconds_to_stop = 0.3
+
+    @property
+    def cursor_name(self) -> str:
+        """A cursor holds for sources of this name alone."""
+        return self.name
+
+    def check(self, wanted: Wanted) -> None:  # noqa: B027
+        """Refuse settings that cannot work, before anything is opened."""
+
+    @abstractmethod
+    def messages(self, session: Session) -> Messages:
+        """Yield from `session.cursor` on, until the stream ends or the session stops."""
+
+    def posts(
+        self,
+        *,
+        accounts: Iterable[str] | None = None,
+        keywords: Iterable[str] | None = None,
+        languages: Iterable[str] | None = None,
+    ) -> Iterator[Post]:
+        """Yield the posts, with the filters of `Watcher`. Notices go to the log."""
+        session = Session(Wanted(accounts, keywords, languages))
+        self.check(session.wanted)
+        with closing(self.messages(session)) as messages:
+            for message in messages:
+                if message.post and session.wanted.select([message])[0]:
+                    yield message.post
+
+    def __iter__(self) -> Iterator[Post]:
+        return self.posts()
+
+
+class GivenPosts(Source):
+    """Any iterable of texts or of `Post` records."""
+
+    name = "python"
+
+    def __init__(self, posts: Iterable[str | Post]) -> None:
+        # A table would give the names of its columns, and a string its letters.
+        if isinstance(posts, str | bytes) or hasattr(posts, "columns"):
+            raise TypeError(
+                "source is a source such as Bluesky(), or an iterable of texts or Post records, "
+                f"not a {type(posts).__name__}."
+            )
+        self._posts = posts
+
+    def messages(self, session: Session) -> Messages:
+        for given in self._posts:
+            post = Post(given) if isinstance(given, str) else given
+            if not isinstance(post, Post) or not isinstance(post.text, str):
+                raise TypeError(f"A source gives texts or Post records, not {given!r:.50}.")
+            # Half an emoji could be written to no output.
+            text = post.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            id, author = (None if field is None else str(field) for field in (post.id, post.author))
+            yield Message(Post(text, id, post.time, author), key=id)
+            if session.stopping.is_set():
+                return
+
+
+def read_message(
+    content: bytes | None, parse: Callable[[Any], Iterable[Message]], session: Session, what: str
+) -> list[Message]:
+    """Return what `parse` finds in JSON; or count the content, None if too long, as broken."""
+    if content is None:
+        session.broken(what, "it is too long")
+        return []
+    try:
+        messages = list(parse(parse_json(content.decode("utf-8-sig", "replace"))))
+    except JSONDecodeError:
+        session.broken(what, "it is not JSON")
+    except (*WRONG_LAYOUT, OverflowError):
+        session.broken(what, "it holds no post in a known layout")
+    else:
+        if all(message.size <= MAX_POST_LENGTH for message in messages):
+            return messages
+        session.broken(what, f"its post has more than {MAX_POST_LENGTH:,} characters")
+    return []
+
+
+def split_lines(chunks: Iterable[bytes], limit: int) -> Iterator[bytes | None]:
+    """Yield each line as soon as it ends, and None for one beyond `limit`, which is never held."""
+    pieces: list[bytes] = []
+    length = 0
+    for chunk in chunks:
+        *ended, rest = chunk.split(b"\n")
+        for end in ended:
+            yield b"".join([*pieces, end]).rstrip(b"\r") if length + len(end) <= limit else None
+            pieces, length = [], 0
+        length += len(rest)
+        if length <= limit:
+            pieces.append(rest)

@@ -1,0 +1,213 @@
+"""Mastodon's server-sent events, with gaps filled from its timelines."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from ...io._errors import flag, quoted
+from ...io._exports._mastodon import mastodon_post
+from ...io._exports._post import WRONG_LAYOUT, Record, parse_time
+from .._http import Refused, check_url, is_loopback, open_stream, read_secret, request_json
+from .._message import Message, languages_of, optional_text
+from .._session import Session, StreamError
+from ._base import Messages, read_message, split_lines
+from ._live import MAX_MESSAGE_BYTES, Dropped, LiveSource, Schedule
+
+_VARIABLE = "SKTHREAT_MASTODON_TOKEN"
+_PAGE, _MAX_PAGES = 40, 200  # A token may make 300 calls in five minutes.
+_SILENCES_WITHOUT_POST = 7  # About five minutes.
+
+
+class Mastodon(LiveSource):
+    """The posts of one Mastodon timeline. After a break, it fetches up to 8,000 that it missed.
+
+    Iterate over it for `Post` records, or give it to a `Watcher`. Direct and followers-only posts
+    are left out.
+
+    Parameters
+    ----------
+    url : str
+        The server, such as ``https://social.example``.
+    timeline : str, default="public"
+        "public", "local", "remote", "home", "hashtag:NAME" or "list:ID".
+    token : str or None, default=None
+        A user's access token; None takes ``$SKTHREAT_MASTODON_TOKEN``.
+    schedule : Schedule or None, default=None
+        When to connect again.
+
+    Examples
+    --------
+    >>> Mastodon("https://social.example/", timeline="hashtag:cve", token="example").url
+    'https://social.example'
+    """
+
+    name, title = "mastodon", "Mastodon"
+    can_wait, can_resume = False, True
+    access_advice = (
+        f"Check {_VARIABLE}: it must be a user's token for this server, with the scope "
+        "read:statuses, and read:notifications too for the home timeline."
+    )
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        timeline: str = "public",
+        token: str | None = None,
+        schedule: Schedule | None = None,
+    ) -> None:
+        if not url:
+            raise ValueError(f"Name a Mastodon server with {flag('url')}, as https://HOST.")
+        parts = check_url(url, flag("url"))
+        if parts.path.strip("/") or parts.query:
+            raise ValueError(
+                f"{flag('url')} is the Mastodon server alone, as https://HOST. Choose what to "
+                f"watch with {flag('timeline')}."
+            )
+        self.url, self.timeline = f"{parts.scheme}://{parts.netloc}", timeline
+        self.schedule = schedule or Schedule()
+        self._stream_path, self._timeline_path = _paths_of(timeline)
+        self._token = read_secret(token, _VARIABLE, "token for Mastodon")
+
+    @property
+    def cursor_name(self) -> str:
+        """A cursor holds for sources of this name alone."""
+        return f"{self.name} {self.url} {self.timeline}"
+
+    def _connection(self, session: Session) -> Messages:
+        host, domain = self._discover()
+        url = f"{host}/api/v1/streaming/{self._stream_path}"
+
+        def parse(status: Record) -> Iterator[Message]:
+            message = mastodon_message(status, domain)
+            # Ids grow with time. An edit, or a post that another server sent late, has an old one.
+            ids = message.key or "", session.cursor["id"]
+            message.cursor = {"id": max(ids, key=lambda id: (len(id), id)), "time": time.time()}
+            yield message
+
+        with open_stream(url, self._token, session, self.schedule.silence) as chunks:
+            # The stream is open first, so that no post falls between the timeline and it.
+            if session.cursor is None:
+                yield Message(cursor={"id": "", "time": time.time()})
+            else:
+                yield from self._missed(session, parse)
+            warn_at = time.monotonic() + _SILENCES_WITHOUT_POST * self.schedule.silence
+            for event, data in _events(split_lines(chunks, MAX_MESSAGE_BYTES)):
+                if event in ("update", "status.update") or data is None:
+                    warn_at = float("inf")
+                    yield from read_message(data, parse, session, "a message from Mastodon")
+                elif event == "delete":
+                    yield Message(deleted=data.decode(errors="replace").strip('"'))
+                if time.monotonic() > warn_at:
+                    warn_at = float("inf")
+                    session.notice(
+                        "Mastodon is connected, but has sent no post. Its owner may have switched "
+                        f"this feed off; try another {flag('timeline')} or server."
+                    )
+        raise Dropped("the server closed the stream")
+
+    def _discover(self) -> tuple[str, str]:
+        """Return where the server streams from, and the domain in its users' addresses."""
+        own_domain = urlsplit(self.url).hostname or ""
+        try:
+            instance = request_json(f"{self.url}/api/v2/instance", timeout=self.schedule.silence)
+            host = re.sub("^ws", "http", instance["configuration"]["urls"]["streaming"]).rstrip("/")
+        except (Refused, *WRONG_LAYOUT) as error:
+            if _may_pass(error):
+                raise
+            return self.url, own_domain  # Other software, or a server that tells strangers nothing.
+        try:
+            check_url(host, "The address that the Mastodon server gives for its stream")
+        except ValueError as error:
+            raise StreamError(str(error)) from None
+        if is_loopback(host) and not is_loopback(self.url):
+            raise StreamError("The Mastodon server names this machine as its stream. Use another.")
+        return host, optional_text(instance.get("domain")) or own_domain
+
+    def _missed(self, session: Session, parse: Any) -> Iterator[Message]:
+        since = session.cursor["time"]
+        # An id holds its time in milliseconds, above 16 further bits.
+        after = session.cursor["id"] or str(int(since * 1000) << 16)
+        cause = f"Mastodon has more than {_PAGE * _MAX_PAGES:,} since then"
+        for _ in range(_MAX_PAGES):
+            query = urlencode({"limit": _PAGE, "min_id": after})
+            url = f"{self.url}/api/v1/timelines/{self._timeline_path}{query}"
+            try:
+                page = request_json(url, token=self._token, timeout=self.schedule.silence)
+                newest = str(page[0]["id"]) if page else after
+            except (Refused, *WRONG_LAYOUT) as error:
+                if _may_pass(error):
+                    raise
+                cause = "the Mastodon server does not give its timeline"
+                break
+            if newest == after or session.stopping.is_set():
+                return
+            for status in reversed(page):
+                try:
+                    yield from parse(status)
+                except WRONG_LAYOUT:
+                    session.broken("a post from Mastodon", "it is not in the known layout")
+            after, since = newest, _time_of(page[0], since)
+        session.gap(since, cause)
+
+
+def mastodon_message(status: Record, domain: str | None = None) -> Message:
+    """Read a status. The server leaves `domain` out of its own users' addresses."""
+    post, original = mastodon_post(status), status.get("reblog") or status
+    is_local = domain and post.author and "@" not in post.author
+    return Message(
+        post,
+        key=str(status["id"]),
+        link=optional_text(original.get("url")) or optional_text(original.get("uri")),
+        account=f"{post.author}@{domain}" if is_local else None,
+        languages=languages_of(original.get("language")),
+        is_private=original.get("visibility") in ("private", "direct"),
+    )
+
+
+def _time_of(status: Record, otherwise: float) -> float:
+    posted = parse_time(status.get("created_at"))
+    return posted.timestamp() if posted else otherwise
+
+
+def _may_pass(error: Exception) -> bool:
+    return isinstance(error, Refused) and (error.status == 429 or error.status >= 500)
+
+
+def _paths_of(timeline: str) -> tuple[str, str]:
+    """Return the path of a timeline's stream, and that of its pages up to their own query."""
+    kind, _, name = timeline.partition(":")
+    name = quote(name.removeprefix("#"), safe="")
+    paths = {
+        ("public", False): ("public", "public?"),
+        ("local", False): ("public/local", "public?local=true&"),
+        ("remote", False): ("public/remote", "public?remote=true&"),
+        ("home", False): ("user", "home?"),
+        ("hashtag", True): (f"hashtag?tag={name}", f"tag/{name}?"),
+        ("list", True): (f"list?list={name}", f"list/{name}?"),
+    }
+    if (kind, bool(name)) not in paths:
+        raise ValueError(
+            f"{flag('timeline')} is public, local, remote, home, hashtag:NAME or list:ID, not "
+            f"{quoted(timeline)}."
+        )
+    return paths[kind, bool(name)]
+
+
+def _events(lines: Iterable[bytes | None]) -> Iterator[tuple[str, bytes | None]]:
+    """Yield each event's name and data, None if that is too long. A heartbeat has no name."""
+    name, data, is_whole = "", bytearray(), True
+    for line in lines:
+        if line is None or (line and len(data) > MAX_MESSAGE_BYTES):
+            is_whole = False
+        elif not line:
+            yield name, bytes(data[:-1]) if is_whole else None
+            name, data, is_whole = "", bytearray(), True
+        elif line.startswith(b":"):
+            yield "", b""
+        elif line.startswith(b"event:"):
+            name = line[6:].strip().decode(errors="replace")
+        elif line.startswith(b"data:"):
+            data += line[5:].removeprefix(b" ") + b"\n"

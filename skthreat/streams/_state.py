@@ -1,0 +1,160 @@
+"""The state file: the cursor, the open stories and the alerts that outputs have yet to take."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..io._errors import flag
+from ._alert import Alert
+from ._session import Status, StreamError
+
+_APPLICATION = int.from_bytes(b"skth")
+_FORMAT = 1
+_SCHEMA = f"""
+PRAGMA auto_vacuum = FULL;
+BEGIN;
+CREATE TABLE cursors (source TEXT PRIMARY KEY, cursor TEXT);
+CREATE TABLE stories (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, post INTEGER, opened REAL, posted REAL,
+    indicators INTEGER, words BLOB, count INTEGER, told INTEGER, alert BLOB
+);
+CREATE TABLE members (number INTEGER PRIMARY KEY, post INTEGER, text INTEGER, story INTEGER);
+CREATE INDEX members_by_post ON members (post);
+CREATE TABLE outbox (number INTEGER PRIMARY KEY AUTOINCREMENT, output TEXT, alert BLOB);
+CREATE INDEX outbox_by_output ON outbox (output);
+PRAGMA application_id = {_APPLICATION};
+PRAGMA user_version = {_FORMAT};
+COMMIT;
+"""
+
+encode_alert = msgspec.json.Encoder().encode
+decode_alert = msgspec.json.Decoder(Alert).decode
+
+
+class State:
+    """One connection, shared by threads, that locks every other watcher out."""
+
+    def __init__(self, path: str | os.PathLike[str] | None, status: Status) -> None:
+        self._name = "the temporary state file" if path is None else os.fspath(path)
+        self._status = status
+        self._lock = threading.RLock()
+        if path is not None:
+            # It holds people's posts. SQLite gives its log the same permissions.
+            with suppress(FileExistsError):
+                Path(path).touch(mode=0o600, exist_ok=False)
+        # Without a name, SQLite makes a file that is gone even after a kill.
+        name = "" if path is None else Path(path).absolute()
+        with self._clear_errors():
+            self._database = sqlite3.connect(name, timeout=0, check_same_thread=False)
+            try:
+                self._prepare()
+            except BaseException:
+                self._database.close()
+                raise
+            query = "SELECT output, count(*) FROM outbox GROUP BY output"
+            self.waiting = Counter(dict(self._database.execute(query)))
+
+    def _prepare(self) -> None:
+        run = self._database.execute
+        run("PRAGMA locking_mode = EXCLUSIVE")
+        (application,), (format,) = (
+            run(f"PRAGMA {name}").fetchone() for name in ("application_id", "user_version")
+        )
+        if not application and not run("SELECT 1 FROM sqlite_master").fetchone():
+            self._database.executescript(_SCHEMA)
+        elif application != _APPLICATION:
+            raise self._not_ours()
+        elif format != _FORMAT:
+            raise StreamError(
+                f"{self._name} is a state file of format {format}, and this skthreat reads "
+                f"{_FORMAT}. Upgrade skthreat, or choose another file with {flag('state')}."
+            )
+        run("PRAGMA journal_mode = WAL")
+        # A commit that a power cut undoes would repeat alerts that an output has taken.
+        run("PRAGMA synchronous = FULL")
+        run("PRAGMA secure_delete = ON")
+        run("PRAGMA journal_size_limit = 8000000")
+        self._database.executescript("BEGIN EXCLUSIVE; COMMIT")
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """All that the block writes is kept, or none of it. Blocks do not nest."""
+        with self._lock, self._clear_errors(), self._database:
+            yield self._database
+
+    def cursor(self, source: str) -> Any:
+        with self.transaction() as database:
+            row = database.execute(
+                "SELECT cursor FROM cursors WHERE source = ?", [source]
+            ).fetchone()
+        return row and json.loads(row[0])
+
+    def move_cursor(self, source: str, cursor: Any) -> None:
+        """Call within a transaction."""
+        self._database.execute("REPLACE INTO cursors VALUES (?, ?)", [source, json.dumps(cursor)])
+
+    def queue(self, alerts: list[Alert], outputs: list[str]) -> None:
+        """Call within a transaction."""
+        rows = [(output, content) for content in map(encode_alert, alerts) for output in outputs]
+        self._database.executemany("INSERT INTO outbox (output, alert) VALUES (?, ?)", rows)
+        for output in outputs:
+            self._count(output, len(alerts))
+
+    def oldest(self, output: str, limit: int) -> list[Alert]:
+        """Return the first alerts that wait for an output."""
+        query = "SELECT alert FROM outbox WHERE output = ? ORDER BY number LIMIT ?"
+        with self.transaction() as database:
+            rows = database.execute(query, [output, limit]).fetchall()
+        return [decode_alert(content) for (content,) in rows]
+
+    def remove_oldest(self, output: str, count: int) -> None:
+        with self.transaction() as database:
+            database.execute(
+                "DELETE FROM outbox WHERE number IN "
+                "(SELECT number FROM outbox WHERE output = ? ORDER BY number LIMIT ?)",
+                [output, count],
+            )
+            self._count(output, -count)
+
+    def copy_to(self, path: str) -> None:
+        with self.transaction() as database, closing(sqlite3.connect(path)) as copy:
+            database.backup(copy)
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    def _count(self, output: str, change: int) -> None:
+        self.waiting[output] += change
+        self._status.waiting = self.waiting.total()
+
+    def _not_ours(self) -> StreamError:
+        return StreamError(
+            f"{self._name} is not a state file of skthreat's. Choose another with {flag('state')}."
+        )
+
+    @contextmanager
+    def _clear_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            kind = getattr(error, "sqlite_errorname", "")
+            if kind == "SQLITE_NOTADB":
+                raise self._not_ours() from None
+            if kind.startswith("SQLITE_BUSY"):
+                raise StreamError(
+                    f"{self._name} is in use by another watcher. Stop that one, or give each its "
+                    f"own {flag('state')}."
+                ) from None
+            raise StreamError(
+                f"Cannot use {self._name}: {error}. Check the path and the disk, or choose another "
+                f"file with {flag('state')}."
+            ) from error

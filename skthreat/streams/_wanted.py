@@ -1,0 +1,72 @@
+"""Which posts a user wants: by account, language and keyword."""
+
+import re
+from collections.abc import Iterable
+
+from ..io._errors import flag, quoted
+from ._message import Message, languages_of
+
+
+class Wanted:
+    """A post must pass each filter that is given. Sources pass on what their service can apply."""
+
+    def __init__(
+        self,
+        accounts: Iterable[str] | None = None,
+        keywords: Iterable[str] | None = None,
+        languages: Iterable[str] | None = None,
+    ) -> None:
+        self.accounts = [name.removeprefix("@") for name in check_names(accounts, "accounts")]
+        self.keywords = check_names(keywords, "keywords")
+        self.languages = list(dict.fromkeys(languages_of(check_names(languages, "languages"))))
+        for language in self.languages:
+            if not re.fullmatch("[a-z]{2,3}", language):
+                raise ValueError(
+                    f'{flag("languages")} takes codes such as "en" or "de", not {quoted(language)}.'
+                )
+        self._authors = {name.lower() for name in self.accounts}
+        if self.keywords:
+            from ..text import KeywordMatcher
+
+            self._matcher = KeywordMatcher(keywords=self.keywords, sparse_output=True).fit([""])
+
+    def add_alias(self, account: str) -> None:
+        """Accept the name by which the service's messages call a wanted account."""
+        self._authors.add(account.lower())
+
+    def select(self, messages: list[Message]) -> tuple[list[Message], list[list[str]]]:
+        """Return the messages with a wanted post, and the keywords in each."""
+        passed = list(filter(self._passes, messages))
+        if not self.keywords or not passed:
+            return passed, [[] for _ in passed]
+        found = self._matcher.transform([message.post.text for message in passed if message.post])
+        rows = found.tolil().rows  # type: ignore[union-attr]
+        return (
+            [message for message, row in zip(passed, rows, strict=True) if row],
+            [[self.keywords[column] for column in row] for row in rows if row],
+        )
+
+    def follows(self, *names: str | None) -> bool:
+        """Tell whether an account that goes by these names is wanted."""
+        return not self._authors or any(
+            name.removeprefix("@").lower() in self._authors for name in names if name
+        )
+
+    def _passes(self, message: Message) -> bool:
+        post, languages = message.post, message.languages
+        return (
+            post is not None
+            and not message.is_private
+            and bool(post.text.strip())
+            and self.follows(post.author, message.account)
+            # A post that names no language could be in a wanted one.
+            and (not self.languages or not languages or any(map(self.languages.count, languages)))
+        )
+
+
+def check_names(names: Iterable[str] | None, option: str) -> list[str]:
+    """Return the distinct names of a list, in order."""
+    listed = [] if names is None else list(names)
+    if isinstance(names, str) or not all(isinstance(name, str) for name in listed):
+        raise TypeError(f'{option} is a list of strings, such as ["one", "two"].')
+    return list(dict.fromkeys(filter(None, map(str.strip, listed))))

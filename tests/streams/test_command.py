@@ -1,0 +1,185 @@
+"""`skthreat watch`, in this process and in one of its own."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from skthreat.cli import main
+from tests.streams.helpers import HARMLESS, read_lines, threat, wait_until
+from tests.streams.services import (
+    TOKEN,
+    HttpService,
+    Jetstream,
+    MastodonServer,
+    OldJetstream,
+    Say,
+    XServer,
+)
+
+# Dies as `kill -9` would, in the third batch: half-way through its lines, or just after them.
+DYING = """
+import os, sys
+from skthreat.cli import main
+from skthreat.streams._outputs import _json_lines
+missing, calls = _json_lines._still_missing, []
+def dying(content, tail):
+    calls.append(content := missing(content, tail))
+    if len(calls) == 3:
+        with open("alerts.jsonl", "ab") as file:
+            file.write(content[: int(len(content) * {share})])
+        os.kill(os.getpid(), 9)
+    return content
+_json_lines._still_missing = dying
+sys.exit(main())
+"""
+
+
+@contextmanager
+def process(*arguments, code=None):
+    start = ["-c", code] if code else ["-m", "skthreat"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, *start, "watch", *arguments], **pipes) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
+
+
+def n_lines():
+    path = Path("alerts.jsonl")
+    return path.read_bytes().count(b"\n") if path.exists() else 0
+
+
+@pytest.fixture
+def run(model_file, capfd, monkeypatch):
+    def run(*arguments, posts=()):
+        Path("in").write_text("".join(json.dumps(post) + "\n" for post in posts))
+        with Path("in").open() as stdin:
+            monkeypatch.setattr(sys, "stdin", stdin)
+            return main(["watch", model_file, *arguments]), *capfd.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("kind", "share"), [(Jetstream, 0.5), (OldJetstream, 1), (MastodonServer, None)]
+)
+def test_after_kill_9_every_due_alert_is_there_once(kind, share, model_file, monkeypatch):
+    monkeypatch.setenv("SKTHREAT_MASTODON_TOKEN", TOKEN)
+    posts = [Say(n, threat(n) if n % 3 else HARMLESS) for n in range(1, 601)]
+    due = [post.number for post in posts if post.text != HARMLESS]
+
+    def slowly(_):
+        for post in posts[:-10]:
+            time.sleep(0.003)
+            yield post
+
+    def resumed(query):
+        first = 595 if kind is MastodonServer else service.first_from(query)
+        return [post for post in posts if post.number >= first]
+
+    with kind(slowly, resumed) as service:
+        service.timeline = posts
+        source = "mastodon" if kind is MastodonServer else "bluesky"
+        arguments = [model_file, "--source", source, "--url", service.url, "--deadline", "0.02"]
+        arguments += ["--state", "state", "-o", "alerts.jsonl", "--misp", "misp"]
+        with process(*arguments, code=share and DYING.format(share=share)) as first:
+            if share is None:
+                wait_until(lambda: n_lines() > 50)
+                first.kill()
+            assert first.wait(60) == -signal.SIGKILL
+        assert 0 < n_lines() < len(due)
+        with process(*arguments) as second:
+            wait_until(lambda: n_lines() >= len(due) and len(os.listdir("misp")) >= len(due))  # noqa: PTH208
+            second.terminate()
+            assert second.wait(60) == 0
+    assert any({"cursor", "min_id"} & {*r.query} for r in service.requests + service.connections)
+    alerts = read_lines("alerts.jsonl")
+    assert [alert["id"] for alert in alerts] == list(map(service.id_of, due))
+    stories = sorted(path.name.partition(".")[0] for path in Path("misp").glob("*.json"))
+    assert stories == sorted(alert["story"] for alert in alerts)
+
+
+def test_ctrl_c_finishes_what_is_in_hand_while_stdin_stays_open(model_file):
+    code = (
+        "import sys; sys.modules['websockets'] = None; from skthreat.cli import main; exit(main())"
+    )
+    arguments = [model_file, "--source", "stdin", "-o", "alerts.jsonl", "--deadline", "60"]
+    with process(*arguments, code=code) as child:
+        child.stdin.write(f"{json.dumps(threat(1))}\n{json.dumps(threat(2))}\nbroken\n".encode())
+        child.stdin.flush()
+        assert b"line 3" in child.stderr.readline()
+        child.send_signal(signal.SIGINT)
+        assert child.wait(30) == 0
+        assert child.stderr.read().startswith(
+            b"seen 2 | filtered 0 | scored 2 | alerted 2 | lost 0"
+        )
+    assert n_lines() == 2
+
+
+def test_a_closed_pipe_ends_it_quietly(model_file):
+    with process(model_file, "--source", "stdin", "-o", "-") as child:
+        child.stdout.close()
+        child.stdin.write(json.dumps(threat(1)).encode() + b"\n")
+        child.stdin.flush()
+        assert child.wait(60) == 141
+        assert child.stderr.read().count(b"\n") == 1
+
+
+def test_the_feed_is_the_default(run):
+    status, out, err = run("--source", "stdin", posts=[threat(1) + " bad.example", HARMLESS])
+    assert status == 0
+    assert "indicators: CVE-2099-1001, bad[.]example" in out
+    assert err.startswith("seen 2 | filtered 0 | scored 2 | alerted 1 | lost 0 | lag")
+
+
+def test_lists_come_from_commas_or_files(run):
+    Path("words.txt").write_text("VPN gateway\n\nworm\n")
+    post = f"{threat(1)} ours.example github.com"
+    options = "--keywords words.txt --keywords exploit,zzz --allow ours.example --no-default-allow"
+    _, out, _ = run("--source", "stdin", "-o", "-", *options.split(), posts=[post])
+    alert = json.loads(out)
+    assert alert["keywords"] == ["VPN gateway", "exploit"]
+    assert [item["value"] for item in alert["indicators"]] == ["CVE-2099-1001", "github.com"]
+
+
+def test_x_to_a_webhook_with_secrets_from_the_environment(run, monkeypatch):
+    with XServer([Say(1, threat(1))]) as service, HttpService() as hook:
+        monkeypatch.setenv("SKTHREAT_WEBHOOK_URL", hook.url + "/s3cret")
+        arguments = ["--source", "x", "--url", service.url, "--budget", "1", "--webhook", "--feed"]
+        monkeypatch.setenv("SKTHREAT_X_TOKEN", "s3cret-but-wrong")
+        denied = run(*arguments)
+        monkeypatch.setenv("SKTHREAT_X_TOKEN", TOKEN)
+        allowed = run(*arguments)
+    assert (denied[0], allowed[0]) == (1, 0)
+    assert denied[2].startswith("skthreat: error: X denied access (HTTP 401")
+    assert "budget of 1 posts from X is spent" in allowed[2]
+    assert threat(1) in hook.requests[0].body["text"]
+    assert "s3cret" not in str([denied, allowed, hook.requests[0].body])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--source mastodon", "Name a Mastodon server with --url,"),
+        ("--source stdin --budget 5", "--budget is not for --source stdin"),
+        ("--source stdin --webhook", "variable SKTHREAT_WEBHOOK_URL"),
+        ("--source stdin --keywords ,", "--keywords names nothing"),
+        ("--source stdin --accounts no.txt", "no.txt: No such file"),
+        ("--source stdin --feed -o -", "would both print"),
+        ("--source stdin -o no/alerts.jsonl", "there is no folder"),
+        ("--source stdin --stix in", "takes a folder"),
+        ("--source stdin --state .", "Cannot use ."),
+    ],
+)
+def test_mistakes_get_one_line(run, arguments, message):
+    status, out, err = run(*arguments.split())
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert message in err

@@ -1,0 +1,256 @@
+import sqlite3
+import stat
+import threading
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from skthreat import CascadeClassifier, DetectorPipeline, NgramClassifier, TweetCleaner
+from skthreat.classifiers._word_weights import word_weights
+from skthreat.datasets import load_sample
+from skthreat.io import Post
+from skthreat.streams import JsonLines, Output, StreamError, Watcher
+from tests.streams.helpers import HARMLESS, Collector, Watching, threat, wait_until
+from tests.streams.services import PATIENT, Jetstream, Say, XServer
+
+SAMPLE = load_sample()
+
+
+def tfidf():
+    return make_pipeline(TfidfVectorizer(), LogisticRegression())
+
+
+@pytest.fixture
+def gate(model, monkeypatch):
+    """The model scores a stream's posts only while this is set."""
+    gate, score = threading.Event(), type(model).predict_proba
+
+    def held(self, texts):
+        assert "Warming" in texts[0] or gate.wait(60)
+        return score(self, texts)
+
+    monkeypatch.setattr(type(model), "predict_proba", held)
+    return gate
+
+
+@pytest.mark.parametrize("threshold", [None, 0.9])
+def test_alerts_are_the_posts_that_the_model_flags(model, model_file, threshold):
+    posts = [Post(text, str(row)) for row, text in enumerate(SAMPLE["text"])]
+    alerts = list(Watcher(model_file, posts, window=0, threshold=threshold))
+    scores = model.threat_score(SAMPLE["text"])
+    due = np.flatnonzero(scores >= (threshold or model.threshold_))
+    assert [int(alert.id) for alert in alerts] == due.tolist()
+    assert [alert.score for alert in alerts] == pytest.approx(scores[due], abs=1e-5)
+
+
+def test_an_alert_has_words_keywords_and_indicators(model):
+    text = f"{threat(1)}: hxxp://bad[.]example/x, see https://www.cisa.gov/kev #StopRansomware"
+    (alert,) = Watcher(model, [text], keywords=["worm", "ransomware", "VPN gateway"])
+    assert alert.keywords == ["ransomware", "VPN gateway"]
+    assert [item["value"] for item in alert.indicators] == ["CVE-2099-1001", "http://bad.example/x"]
+    assert {"attackers", "exploit", "ransomware"} & alert.words.keys()
+    assert list(alert.words.values()) == sorted(alert.words.values(), reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("address", "is_reported"),
+    [
+        ("https://learn.microsoft.com/a", False),
+        ("github.com/a/b", False),
+        ("https://notmicrosoft.com/a", True),
+        ("https://microsoft.com.bad.example/a", True),
+        ("https://microsoft.com@bad.example/a", True),
+        ("https://www.google.com/url?q=https%3A%2F%2Fbad.example", True),
+        ("https://drive.google.com/file/1", True),
+        ("phisher@google.com", True),
+    ],
+)
+def test_the_allow_list_is_not_fooled(model, address, is_reported):
+    (alert,) = Watcher(model, [f"Get it at {address} now"], threshold=0)
+    assert len(alert.indicators) == is_reported
+
+
+def test_filters_combine_and_every_post_is_accounted_for(model):
+    rows = [("a", "en-GB", threat(0)), ("A", None, threat(1)), ("b", "en", threat(2))]
+    rows += [("a", "de", threat(3)), ("a", "en", HARMLESS), ("a", "en", " ")]
+    table = pd.DataFrame(rows, columns=["author", "lang", "text"])
+    table.to_json("posts.jsonl", orient="records", lines=True)
+    wanted = {"accounts": ["@a"], "languages": ["EN"], "keywords": ["exploit"]}
+    watcher = Watcher(model, JsonLines("posts.jsonl"), **wanted)
+    assert [alert.text for alert in watcher] == [threat(0), threat(1)]
+    assert str(watcher.status).startswith("seen 6 | filtered 4 | scored 2 | alerted 2 | lost 0")
+
+
+def test_words_come_from_a_fast_tier_wherever_it_is():
+    texts, labels = SAMPLE["text"], SAMPLE["label"]
+    cascade = CascadeClassifier(NgramClassifier(), tfidf(), random_state=0)
+    steps = [("clean", TweetCleaner()), ("classify", cascade)]
+    nested = DetectorPipeline(steps, pos_label="threat", random_state=0).fit(texts, labels)
+    assert "ransomware" in next(iter(Watcher(nested, ["New r4nsomware"], threshold=0))).words
+    (alert,) = Watcher(tfidf().fit(texts, labels), [threat(1)], positive="threat")
+    assert (alert.label, alert.words) == ("threat", {})
+
+
+class TestWordWeights:
+    def test_they_add_up_to_the_log_odds(self):
+        model = NgramClassifier(max_length=16).fit(SAMPLE["text"], SAMPLE["label"] == "threat")
+        long = " ".join([HARMLESS] * 5 + [threat(1)] + [HARMLESS] * 5)
+        texts = [*SAMPLE["text"], "", "ha ha ha", "İ 漏洞 🔥🔥", long, "zzzqqq"]
+        weights = word_weights(model, texts)
+        expected = np.diff(np.log(model.predict_proba(texts)))[:, 0] - np.diff(model.intercept_)
+        assert [sum(post.values()) for post in weights] == pytest.approx(expected, abs=1e-4)
+        assert [word_weights(model, [text])[0] for text in texts[-5:]] == [
+            pytest.approx(post, abs=1e-5) for post in weights[-5:]
+        ]
+        assert word_weights(model, []) == []
+
+    def test_they_point_to_the_word_that_decides_among_several_classes(self):
+        cues = {"hate": "qqq", "ok": "www", "spam": "zzz"}
+        texts = [f"{filler} {cue} here" for cue in cues.values() for filler in ["so", "very"] * 5]
+        model = NgramClassifier().fit(texts, np.repeat(list(cues), 10), pos_label=["hate", "spam"])
+        first, second = word_weights(model, ["so www qqq here", "very zzz"])
+        assert (next(iter(first)), list(first)[-1], next(iter(second))) == ("qqq", "www", "zzz")
+
+
+class TestKeepingUp:
+    def test_a_source_that_cannot_wait_loses_counted_posts_and_still_pays(self, model, gate):
+        with XServer([Say(n, threat(n)) for n in range(200)]) as service:
+            source = service.source(PATIENT, budget=200)
+            with Watching(model, source, queue_size=10, state="state") as run:
+                run.until(lambda: run.status.seen == 200)
+                gate.set()
+            with pytest.raises(StreamError, match="counted 200 posts"):
+                Watcher(model, source, state="state").run()
+        assert run.status.lost == 200 - len(run.alerts) >= 180
+        assert run.said("cannot keep up")
+
+    def test_a_source_that_can_wait_is_held_back(self, model, gate, monkeypatch):
+        monkeypatch.setattr("skthreat.streams._inbox._SECONDS_HELD_BEFORE_NOTICE", 0)
+        with Jetstream([Say(n, threat(n)) for n in range(200)]) as service:  # noqa: SIM117
+            with Watching(model, service.source(PATIENT), queue_size=10) as run:
+                run.until(lambda: run.status.seen > 10)
+                assert run.status.seen <= 20
+                gate.set()
+                run.until(lambda: len(run.alerts) == 200)
+        assert run.status.lost == 0
+        assert run.said("Nothing is lost")
+
+    def test_a_full_outbox_pauses_scoring(self, model, monkeypatch):
+        monkeypatch.setattr("skthreat.streams._run.MAX_WAITING", 5)
+        output = Flaky()
+        with Watching(model, map(threat, range(50)), [output], queue_size=5) as run:
+            run.until(lambda: run.said("scoring is paused"))
+            assert run.status.alerted < 10
+            output.is_up = True
+            run.until(lambda: len(output.alerts) == 50)
+
+
+class Flaky(Collector):
+    name, retry_delays, is_up = "flaky", [0.01], False
+
+    def send(self, alerts):
+        if not self.is_up:
+            raise BrokenPipeError(32, "No line")
+        super().send(alerts)
+
+
+class TestState:
+    def test_alerts_wait_for_an_output_that_is_down_and_hold_up_no_other(self, model):
+        down, notices = Flaky(), []
+        with Watching(model, map(threat, range(3)), [down], state="state") as run:
+            run.until(lambda: len(run.alerts) == 3)
+        assert run.said("3 for flaky")
+        Watcher(model, [threat(9)], state="state", on_notice=notices.append).run()
+        assert "output flaky, which this run lacks: 3" in notices[0]
+        down.is_up = True
+        assert Watcher(model, [], outputs=[down], state="state").run().waiting == 0
+        assert down.alerts == run.alerts
+
+    def test_without_a_state_file_unsent_alerts_are_still_kept(self, model):
+        down = Flaky()
+        with pytest.raises(StreamError, match="1 for flaky") as stop:
+            Watcher(model, [threat(1)], outputs=[down], on_notice=lambda _: None).run()
+        path = Path(str(stop.value).partition("wait in ")[2].partition(";")[0])
+        assert stat.S_IMODE(path.stat().st_mode) == 0o600
+        down.is_up = True
+        Watcher(model, [], outputs=[down], state=path).run()
+        assert [alert.text for alert in down.alerts] == [threat(1)]
+
+    def test_leaving_the_loop_loses_no_alert(self, model):
+        watcher = Watcher(model, map(threat, count()), state="state", queue_size=20)
+        for first in watcher:  # noqa: B007
+            break
+        rest = list(Watcher(model, [], state="state"))
+        texts = [alert.text for alert in [first, *rest]]
+        assert texts == list(map(threat, range(watcher.status.seen)))
+
+    def test_it_is_private_and_serves_one_watcher(self, model):
+        with Jetstream([Say(1, threat(1))]) as service:  # noqa: SIM117
+            with Watching(model, service.source(PATIENT), state="state") as run:
+                run.until(lambda: run.alerts)
+                modes = {stat.S_IMODE(path.stat().st_mode) for path in Path().glob("state*")}
+                with pytest.raises(StreamError, match="in use by another watcher"):
+                    Watcher(model, [], state="state").run()
+        assert modes == {0o600}
+
+    def test_other_files_are_refused_and_left_alone(self, model):
+        Path("notes").write_text("Not a database. " * 50)
+        Watcher(model, [], state="newer").run()
+        for name, change in [("theirs", "CREATE TABLE t (a)"), ("newer", "PRAGMA user_version=2")]:
+            with closing(sqlite3.connect(name)) as database:
+                database.execute(change)
+        for name, cause in [
+            ("notes", "not a state"),
+            ("theirs", "not a state"),
+            ("newer", "format 2"),
+        ]:
+            before = Path(name).read_bytes()
+            with pytest.raises(StreamError, match=cause):
+                Watcher(model, [], state=name).run()
+            assert Path(name).read_bytes() == before
+
+
+def test_a_fault_in_a_source_ends_the_run_after_its_posts(model):
+    def failing():
+        yield threat(1)
+        raise KeyError("mine")
+
+    collector = Collector()
+    with pytest.raises(KeyError, match="mine"):
+        Watcher(model, failing(), outputs=[collector]).run()
+    assert len(collector.alerts) == 1
+
+
+def test_a_bug_in_an_output_ends_the_run_and_leaves_no_thread(model):
+    class Buggy(Output):
+        def send(self, alerts):
+            raise KeyError("mine")
+
+    with pytest.raises(KeyError, match="mine"):
+        Watcher(model, map(threat, count()), outputs=[Buggy()], queue_size=9).run()
+    wait_until(lambda: not any("skthreat" in thread.name for thread in threading.enumerate()))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"source": "posts.jsonl"}, "not a str"),
+        ({"source": SAMPLE}, "not a DataFrame"),
+        ({"keywords": "worm"}, "list of strings"),
+        ({"languages": ["english"]}, "codes such as"),
+        ({"allow": ["https://a.example/"]}, "takes domains"),
+        ({"outputs": ["alerts.jsonl"]}, "JsonLinesFile"),
+        ({"window": float("nan")}, "0 or more"),
+        ({"threshold": 80}, "from 0 to 1"),
+    ],
+)
+def test_mistakes_are_named(model, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        Watcher(model, **{"source": []} | options)
