@@ -1,6 +1,7 @@
 """Whether the words that `explain` ranks first matter, and what explanations and reports cost.
 
 python -m benchmarks.explanations          # after: python -m benchmarks.quality hacker offensive
+python -m benchmarks.explanations slowest
 python -m benchmarks.explanations report
 """
 
@@ -54,6 +55,13 @@ def explanations():
             print(f"| {' | '.join(cells)} |", flush=True)
 
 
+def slowest():
+    """The accurate profile sends every sample to the encoder, which bounds the default's time."""
+    detector = pickle.loads(path_of("hacker").read_bytes())["accurate"]
+    for text in sorted(load("hacker", "test")[0], key=len)[-5:]:
+        print(f"{len(text):,} characters: {timed(explain, detector, text)[0]:.2f} s")
+
+
 def report(n_posts=100_000):
     """All two-class sets as one file, begun again until there are enough posts."""
     tables = [
@@ -71,7 +79,7 @@ def report(n_posts=100_000):
 
 
 if __name__ == "__main__":
-    parts = {"explanations": explanations, "report": report}
+    parts = {"explanations": explanations, "slowest": slowest, "report": report}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, default="explanations")
     parts[parser.parse_args().part]()

@@ -48,13 +48,12 @@ def find_duplicates(texts: Texts, outcomes: Outcomes, groups: Rows, train_texts:
     disputed = groups[outcomes.truth != outcomes.truth[firsts][groups]]
     largest = np.argsort(-sizes, kind="stable")[: min(_SHOWN, np.count_nonzero(sizes > 1))]
     shown = {"text": pd.Series(texts[firsts[largest]], dtype=object), "posts": sizes[largest]}
-    seen = None if train_texts is None else has_near_copy(texts, train_texts)
-    partly_seen = seen is not None and seen.any() and not seen.all()
+    seen = has_near_copy(texts, [] if train_texts is None else train_texts)
     return Duplicates(
         n_repeats=len(texts) - len(sizes),
         n_disputed=len(np.unique(disputed)),
         largest=pd.DataFrame(shown),
         scores_once=outcomes[firsts].scores() if len(largest) else None,
-        n_in_training=None if seen is None else int(seen.sum()),
-        scores_unseen=outcomes[np.logical_not(seen)].scores() if partly_seen else None,
+        n_in_training=None if train_texts is None else int(seen.sum()),
+        scores_unseen=outcomes[~seen].scores() if seen.any() and not seen.all() else None,
     )

@@ -37,9 +37,11 @@ def render_page(report: "Report", title: str, n_mistakes: int) -> str:
 
 
 def _largest_groups(table: pd.DataFrame) -> pd.DataFrame:
-    """Return as many groups as a reader can take in, those with the most errors first."""
+    """Return as many groups as a reader can take in, the worst served first."""
     largest = table.nlargest(_MOST_GROUPS, "posts")
-    return largest.sort_values("error_rate", ascending=False, kind="stable")
+    # Not the rate of both together, in which many threats found would hide the false alarms.
+    worse = largest[["miss_rate", "false_alarm_rate"]].max(axis=1).to_numpy()
+    return largest.iloc[(-worse).argsort(kind="stable")]
 
 
 def _worst_mistakes(report: "Report", n: int) -> list[tuple[Any, Explanation]]:

@@ -117,8 +117,9 @@ class SelectionDisplay:
         settings = {"s": 12, "alpha": 0.7, "linewidths": 0, **scatter_settings}
         maps = {"Before": self.before, "After": self.after}
         for axes, (when, points), n in zip(self.ax_, maps.items(), self.n_features, strict=True):
-            for code in np.argsort(-sizes, kind="stable"):  # Rare classes lie on top.
-                axes.scatter(*points[codes == code].T, label=plain(classes[code]), **settings)
+            for code, name in enumerate(classes):
+                own = {"label": plain(name), "zorder": 1 + 1 / sizes[code]}  # Rare ones on top.
+                axes.scatter(*points[codes == code].T, **own | settings)
             title = f"{when} selection: {n:,} feature{'' if n == 1 else 's'}"
             axes.set(title=title, xticks=[], yticks=[])
         add_legend(self.ax_[1], self.ax_[1].collections, loc="upper left", bbox_to_anchor=(1, 1))

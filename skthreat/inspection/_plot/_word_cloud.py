@@ -79,7 +79,7 @@ class WordCloudDisplay:
             )
         if cleaner is None:
             dropped = dict.fromkeys(["links", "mentions", "emoji", "punctuation"], "drop")
-            cleaner = TweetCleaner(lowercase=True, stop_words="all", **dropped)  # type: ignore[arg-type]
+            cleaner = TweetCleaner(lowercase=True, stop_words="all", **dropped)
         cleaned = pd.Series(check_texts(cleaner.transform(texts)), dtype=object)
         frequencies = {label: _count(posts) for label, posts in cleaned.groupby(labels)}
         return cls(frequencies).plot(ax, **cloud_settings)
