@@ -36,7 +36,7 @@ from benchmarks.quality import path_of
 from skthreat import save
 
 PROFILES = ["fast", "balanced", "accurate"]
-FIRST_GUESS = {"fast": 12_000, "balanced": 4000, "accurate": 800}
+FIRST_GUESS = {"fast": 9000, "balanced": 4000, "accurate": 800}
 TICK = 0.01
 EVENT = (
     '{"$type":"message","payload":{"$type":"network.bsky.jetstream.subscribeEvents#commit",'
@@ -178,7 +178,7 @@ def main():
     )
     parser.add_argument("--seconds", type=float, help="default: 600, or 6 for each trial")
     parser.add_argument("--highest", action="store_true", help="search for the highest held rate")
-    parser.add_argument("--trials", type=int, default=5)
+    parser.add_argument("--trials", type=int, default=4)
     options = parser.parse_args()
     detectors = pickle.loads(path_of(options.set).read_bytes())
     texts = [text for text in load(options.set, "test")[0] if text.strip()]

@@ -39,6 +39,14 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
         "bluesky", "mastodon", "x", "stdin" or "python".
     opened, reported : datetime
         When the story was found, and when this event was.
+
+    Examples
+    --------
+    >>> now = datetime.fromisoformat("2026-09-21T14:13:20Z")
+    >>> alert = Alert(story="1", text="Patch now", score=0.9, label="threat", source="stdin",
+    ...               opened=now, reported=now)
+    >>> alert.to_json()[:36]
+    '{"event":"new","story":"1","count":1'
     """
 
     event: Literal["new", "update", "deleted"] = "new"

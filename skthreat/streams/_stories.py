@@ -31,7 +31,7 @@ class Stories:
         self, database: sqlite3.Connection, source: Source, window: float, status: Status
     ) -> None:
         self._run, self._window, self._status = database.execute, window, status
-        self._source, self._scope = source.name, source.cursor_name
+        self._source, self._scope = source, source.cursor_name
         self._index = CopyIndex()
         self._open: OrderedDict[int, Story] = OrderedDict()
         for row in self._run(f"SELECT {_COLUMNS} FROM stories ORDER BY number"):
@@ -98,7 +98,9 @@ class Stories:
         earlier = self._members(key)
         if any(text == known for known, _ in earlier):
             return None
-        posted = finding.post.time.timestamp() if finding.post.time else None
+        # On a live stream, a flood could claim any times to keep from being folded.
+        claimed = finding.post.time.timestamp() if finding.post.time else None
+        posted = finding.message.arrived if self._source.is_live else claimed
         indicators = _digest(*sorted(indicator["value"] for indicator in finding.indicators))
         story = Story(0, key, now, posted, indicators, hash_words(finding.comparable))
         for original in self._index.copies_of(story):
@@ -131,7 +133,7 @@ class Stories:
             words=words,
             keywords=finding.keywords,
             indicators=finding.indicators,
-            source=self._source,
+            source=self._source.name,
             opened=opened,
             reported=opened,
         )

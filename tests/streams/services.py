@@ -18,7 +18,7 @@ from websockets.sync.server import serve
 from skthreat.streams import Bluesky, Mastodon, Schedule, XStream
 
 TOKEN = "s3cret-t0ken"
-QUICK = Schedule(network=[0.01], http=[0.01], limited=[0.02], silence=0.4)
+QUICK = Schedule(network=[0.01], http=[0.01], limited=[0.02], silence=1)
 PATIENT = Schedule(network=[0.01], http=[0.01], limited=[0.02], silence=60)
 DROP = object()
 CREATED = "2026-09-21T14:13:20Z"

@@ -1,5 +1,6 @@
 """`skthreat watch`, in this process and in one of its own."""
 
+import io
 import json
 import os
 import signal
@@ -12,6 +13,8 @@ from pathlib import Path
 import pytest
 
 from skthreat.cli import main
+from skthreat.cli._status_line import StatusLine
+from skthreat.streams import Status
 from tests.streams.helpers import HARMLESS, read_lines, threat, wait_until
 from tests.streams.services import (
     TOKEN,
@@ -133,6 +136,18 @@ def test_a_closed_pipe_ends_it_quietly(model_file):
         assert child.stderr.read().count(b"\n") == 1
 
 
+def test_the_status_line_gives_way_at_a_terminal(monkeypatch):
+    monkeypatch.setattr("skthreat.cli._status_line._SECONDS_AT_TERMINAL", 0.001)
+    monkeypatch.setattr(sys, "stderr", screen := io.StringIO())
+    screen.isatty = lambda: True
+    line = StatusLine()
+    with line.showing(status := Status(seen=3)):
+        wait_until(lambda: "seen 3" in screen.getvalue())
+        line.notice("It broke.")
+    shown = [row.rpartition("\r\x1b[K")[2] for row in screen.getvalue().split("\n")]
+    assert shown == ["skthreat: It broke.", str(status), ""]
+
+
 def test_the_feed_is_the_default(run):
     status, out, err = run("--source", "stdin", posts=[threat(1) + " bad.example", HARMLESS])
     assert status == 0
@@ -160,7 +175,7 @@ def test_x_to_a_webhook_with_secrets_from_the_environment(run, monkeypatch):
         allowed = run(*arguments)
     assert (denied[0], allowed[0]) == (1, 0)
     assert denied[2].startswith("skthreat: error: X denied access (HTTP 401")
-    assert "budget of 1 posts from X is spent" in allowed[2]
+    assert "budget for posts from X, 1, is spent" in allowed[2]
     assert threat(1) in hook.requests[0].body["text"]
     assert "s3cret" not in str([denied, allowed, hook.requests[0].body])
 

@@ -14,7 +14,8 @@ from skthreat.streams._message import Message
 from skthreat.streams._sources._base import GivenPosts
 from skthreat.streams._state import State
 from skthreat.streams._stories import Stories
-from tests.streams.helpers import NOW, threat
+from tests.streams.helpers import NOW, Watching, threat
+from tests.streams.services import PATIENT, MastodonServer, Say
 
 LONG = "Attackers exploit a flaw in the Tarnwall VPN gateway to deploy ransomware, so patch today"
 
@@ -51,6 +52,15 @@ def test_the_same_indicators_fold_however_they_are_written(model):
 def test_posts_far_apart_in_time_do_not_fold(model):
     times = [NOW + timedelta(minutes=minutes) for minutes in (0, 59, 61, 62)]
     assert counts(model, [Post(LONG, time=time) for time in times]) == [2, 2]
+
+
+def test_a_live_flood_cannot_escape_by_claiming_other_times(model):
+    with MastodonServer() as service:
+        times = {number: f"20{number}-01-01T00:00:00Z" for number in (10, 20)}
+        service.script = [[service.status(Say(n, LONG)) | {"created_at": times[n]} for n in times]]
+        with Watching(model, service.source(PATIENT)) as run:
+            run.until(lambda: run.status.scored == 2)
+    assert (run.status.alerted, run.alerts[-1].count) == (1, 2)
 
 
 def test_a_repeat_or_a_small_edit_counts_once_but_a_new_indicator_is_news(model):

@@ -88,6 +88,19 @@ def test_filters_combine_and_every_post_is_accounted_for(model):
     assert str(watcher.status).startswith("seen 6 | filtered 4 | scored 2 | alerted 2 | lost 0")
 
 
+def test_rows_of_a_table_are_posts(model):
+    times = pd.to_datetime(["2026-09-21T14:13:20Z", None, None])
+    table = pd.DataFrame(
+        {"text": [threat(1), threat(2), None], "id": ["7", None, "9"], "at": times}
+    )
+    posts = [Post(*row) for row in table.itertuples(index=False)]
+    first, second, third = Watcher(model, [*posts, threat(3) + "\ud83d"])
+    assert (first.id, first.time, second.id, second.time) == ("7", times[0], None, None)
+    assert third.text.endswith("\ufffd")
+    with pytest.raises(TypeError, match="texts or Post records, not 5"):
+        list(Watcher(model, [5]))
+
+
 def test_words_come_from_a_fast_tier_wherever_it_is():
     texts, labels = SAMPLE["text"], SAMPLE["label"]
     cascade = CascadeClassifier(NgramClassifier(), tfidf(), random_state=0)

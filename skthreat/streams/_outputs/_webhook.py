@@ -58,5 +58,5 @@ class Webhook(Output):
 
 
 def _inert(line: str) -> str:
-    """Slack reads <!channel>. Mattermost and Discord also read @channel and [label](target)."""
+    """Slack reads <!channel>. Mattermost also reads @channel and [label](target)."""
     return html.escape(line, quote=False).replace("@", "[@]").replace("](", "] (")

@@ -6,8 +6,10 @@ from contextlib import closing
 from json import JSONDecodeError
 from typing import Any
 
+import pandas as pd
+
 from ...io import Post
-from ...io._exports._post import WRONG_LAYOUT
+from ...io._exports._post import WRONG_LAYOUT, make_post
 from ...io._limits import MAX_POST_LENGTH
 from ...io._parse_json import parse_json
 from .._message import Message
@@ -23,6 +25,7 @@ class Source(ABC):
     name: str
     can_wait = True  # Whether it loses nothing while nobody reads it.
     can_resume = False
+    is_live = False
     seconds_to_stop = 0.3
 
     @property
@@ -72,15 +75,20 @@ class GivenPosts(Source):
 
     def messages(self, session: Session) -> Messages:
         for given in self._posts:
-            post = Post(given) if isinstance(given, str) else given
-            if not isinstance(post, Post) or not isinstance(post.text, str):
-                raise TypeError(f"A source gives texts or Post records, not {given!r:.50}.")
-            # Half an emoji could be written to no output.
-            text = post.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            id, author = (None if field is None else str(field) for field in (post.id, post.author))
-            yield Message(Post(text, id, post.time, author), key=id)
+            given = given if isinstance(given, Post) else Post(given)
+            text, id, time, author = map(_plain, given)
+            if text is not None and not isinstance(given.text, str):
+                raise TypeError(f"A source gives texts or Post records, not {given.text!r:.50}.")
+            yield Message(make_post(text or "", id, time, author), key=id)
             if session.stopping.is_set():
                 return
+
+
+def _plain(field: Any) -> str | None:
+    """Return a cell of a table as text that any output can write, which half an emoji is not."""
+    if not isinstance(field, str) and (field is None or pd.isna(field) is True):
+        return None
+    return str(field).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def read_message(

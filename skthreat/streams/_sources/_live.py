@@ -66,6 +66,7 @@ class LiveSource(Source):
     url: str
     schedule: Schedule
     access_advice = f"Check {flag('url')}."
+    is_live = True
     seconds_to_stop = 2.0
 
     @property

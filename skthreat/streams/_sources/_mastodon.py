@@ -142,7 +142,13 @@ class Mastodon(LiveSource):
                     raise
                 cause = "the Mastodon server does not give its timeline"
                 break
-            if newest == after or session.stopping.is_set():
+            if session.stopping.is_set():
+                return
+            if newest == after:
+                session.notice(
+                    "Mastodon's timeline has filled the break, but for edits, deletions and posts "
+                    "that other servers sent late."
+                )
                 return
             for status in reversed(page):
                 try:

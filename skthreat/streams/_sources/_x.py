@@ -128,7 +128,7 @@ class XStream(LiveSource):
                 message.cursor = {"spent": spent, "time": time.time()}
                 yield message
                 if spent >= self.budget:
-                    session.notice(f"The budget of {self.budget:,} posts from X is spent.")
+                    session.notice(f"The budget for posts from X, {self.budget:,}, is spent.")
                     return
         raise Dropped("the server closed the stream")
 
