@@ -10,6 +10,7 @@ from .feature_selection import GWOSelector as GWOSelector
 from .feature_selection import PSOSelector as PSOSelector
 from .feature_selection import SalpSelector as SalpSelector
 from .feature_selection import WOASelector as WOASelector
+from .inspection import explain as explain
 from .io import read_posts as read_posts
 from .neighbours import JaccardNeighbourAugmenter as JaccardNeighbourAugmenter
 from .neighbours import near_duplicate_groups as near_duplicate_groups
@@ -17,6 +18,7 @@ from .persistence import load as load
 from .persistence import read_manifest as read_manifest
 from .persistence import save as save
 from .pipelines import DetectorPipeline as DetectorPipeline
+from .pipelines import IdentitySwapper as IdentitySwapper
 from .pipelines import SafeSMOTEENN as SafeSMOTEENN
 from .pipelines import make_detector as make_detector
 from .pipelines import make_id_bert_bitcn as make_id_bert_bitcn

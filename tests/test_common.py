@@ -34,6 +34,7 @@ SETTINGS = {
     "IDCNNEncoder": {"word_vectors": None, "filters": 8, "repeats": 1, "epochs": 1},
     **{name: {"n_rounds": 3} for name in SELECTORS},
     "SafeSMOTEENN": {},
+    "IdentitySwapper": {},
     "BiTCNClassifier": {"filters": 4, "dilations": (1,), "epochs": 8, "learning_rate": 0.05},
     "HybridRNNClassifier": {
         "word_vectors": None,
@@ -49,7 +50,7 @@ SETTINGS = {
     "DetectorPipeline": {"steps": [("words", TfidfVectorizer()), ("last", LogisticRegression())]},
 }
 ON_NUMBERS = [*SELECTORS, "SafeSMOTEENN", "BiTCNClassifier", "CascadeClassifier"]
-NAMES = [name for name in SETTINGS if name != "SafeSMOTEENN"]
+NAMES = [name for name in SETTINGS if name not in ("SafeSMOTEENN", "IdentitySwapper")]
 CLASSIFIERS = [name for name in NAMES if name.endswith(("Classifier", "Pipeline"))]
 TRANSFORMERS = [name for name in NAMES if name not in CLASSIFIERS]
 ON_TEXTS = [name for name in NAMES if name not in [*ON_NUMBERS, "DetectorPipeline"]]

@@ -1,5 +1,6 @@
 from ._detector import make_detector as make_detector
 from ._detector_pipeline import DetectorPipeline as DetectorPipeline
 from ._id_bert_bitcn import make_id_bert_bitcn as make_id_bert_bitcn
+from ._identity_swapper import IdentitySwapper as IdentitySwapper
 from ._neighbour_rnn import make_neighbour_rnn as make_neighbour_rnn
 from ._smote_enn import SafeSMOTEENN as SafeSMOTEENN

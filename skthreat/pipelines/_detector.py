@@ -7,6 +7,7 @@ from ..classifiers import BertClassifier, CascadeClassifier, NgramClassifier
 from ..encoders._encoder import DEFAULT_MODEL
 from ..text import TweetCleaner
 from ._detector_pipeline import DetectorPipeline
+from ._identity_swapper import IdentitySwapper
 
 PROFILES = ("fast", "balanced", "accurate")
 
@@ -20,7 +21,8 @@ def make_detector(
 ) -> DetectorPipeline:
     """Return a detector for raw posts, with the steps `clean` and `classify`.
 
-    It works from 50 labelled posts upward.
+    It works from 50 labelled posts upward. It also trains on copies of posts with identities
+    swapped in; `set_params(augment=None)` turns that off.
 
     Parameters
     ----------
@@ -65,4 +67,4 @@ def make_detector(
             random_state=random_state,
         )
     steps = [("clean", TweetCleaner(mentions="keep")), ("classify", classifier)]
-    return DetectorPipeline(steps, **settings)
+    return DetectorPipeline(steps, augment=IdentitySwapper(random_state=random_state), **settings)

@@ -11,18 +11,19 @@ from sklearn.base import _fit_context
 from sklearn.metrics import accuracy_score
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import _check_method_params, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from .._calibration import Blend, Matrix, best_tilt, log_odds
-from .._fitting import fit_steps
 from .._holdout import count_rows, take_rows
 from .._neural.seeding import own_generator
 from .._operating_point import HeldOutScores
 from .._threat import threat_mask
 from .._validation import check_labels, check_weights
 from ..neighbours._copies import hold_out_posts
-from ._folds import cross_validated_odds, features_of
+from ._folds import cross_validated_odds
+from ._identity_swapper import IdentitySwapper
 from ._moved_band import Scale, critical_odds, has_band, log_odds_near
+from ._steps import augmented, features_of, fit_rows
 
 _TARGETS = ("min_precision", "min_recall", "prevalence")
 # From here on, cross-validation would add little to the held-out rows.
@@ -55,6 +56,9 @@ class DetectorPipeline(Pipeline):
     prevalence : float or None, default=None
         The share of threats among the posts to come, if it is not that in training. It moves the
         automatic threshold and what precision is expected, but not the scores.
+    augment : IdentitySwapper or None, default=None
+        Adds copies of the raw training rows, once the held-out ones are set aside. A copy has its
+        row's `sample_weight`.
     validation_fraction : float, default=0.1
         The share of each class that is set aside.
     refit : bool or "fast", default=False
@@ -100,12 +104,14 @@ class DetectorPipeline(Pipeline):
         "pos_label": "no_validation",
         "threshold": [StrOptions({"auto"}), Interval(Real, 0, 1, closed="both")],
         **{name: [Interval(Real, 0, 1, closed="neither"), None] for name in _TARGETS},
+        "augment": [IdentitySwapper, None],
         "validation_fraction": [Interval(Real, 0, 1, closed="left")],
         "refit": ["boolean", StrOptions({"fast"})],
         "random_state": ["random_state"],
     }
     transform_input = None
-    # What a model lacks if it was stored before there were targets.
+    # What a model lacks if it was stored before these existed.
+    augment: IdentitySwapper | None = None
     min_precision: float | None = None
     min_recall: float | None = None
     prevalence: float | None = None
@@ -120,6 +126,7 @@ class DetectorPipeline(Pipeline):
         min_precision: float | None = None,
         min_recall: float | None = None,
         prevalence: float | None = None,
+        augment: IdentitySwapper | None = None,
         validation_fraction: float = 0.1,
         refit: bool | str = False,
         random_state: Any = None,
@@ -132,6 +139,7 @@ class DetectorPipeline(Pipeline):
         self.min_precision = min_precision
         self.min_recall = min_recall
         self.prevalence = prevalence
+        self.augment = augment
         self.validation_fraction = validation_fraction
         self.refit = refit
         self.random_state = random_state
@@ -166,8 +174,7 @@ class DetectorPipeline(Pipeline):
         labels = classes[codes]
         always = {} if threat is None else {"pos_label": classes[threat].tolist()}
         offered = {"X_val": take_rows(X, held), "y_val": labels[held]} if len(held) else {}
-        train_params = _check_method_params(X, params, train)
-        X_val = fit_steps(self, take_rows(X, train), labels[train], always | offered, train_params)
+        X_val = fit_rows(self, X, labels, train, always | offered, params)
         if len(self.classes_) != len(classes):
             raise ValueError(
                 f"Of the classes {classes.tolist()}, only {self.classes_.tolist()} reached the "
@@ -181,19 +188,19 @@ class DetectorPipeline(Pipeline):
             if len(held):
                 critical[held] = critical_odds(classifier, X_val, scale, odds)
             if self._has_target and refits_all and len(held) < _ENOUGH_ROWS:
-                crossed = cross_validated_odds(self.steps, X, labels, scale, always, params, rng)
+                crossed = cross_validated_odds(self, X, labels, scale, always, params, rng)
                 critical = max(critical, crossed, key=lambda odds: np.isfinite(odds).sum())
             rows = ~np.isnan(critical) & (weights > 0)
             self.held_out_ = HeldOutScores.of(critical[rows], threat[codes[rows]], weights[rows])
         if len(held) and refits_all:
-            fit_steps(self, X, labels, always, params)
+            fit_rows(self, X, labels, np.arange(len(labels)), always, params)
         elif len(held) and self.refit and hasattr(classifier, "refit_fast"):
-            classifier.refit_fast(self._features(X), labels, params.get("sample_weight"), **always)
+            X, labels, params = augmented(self.augment, X, labels, always, params)
+            classifier.refit_fast(
+                features_of(self, X), labels, params.get("sample_weight"), **always
+            )
         self.threshold_  # noqa: B018 (a target that is out of reach fails here, not at predict)
         return self
-
-    def _features(self, X: Any) -> Any:
-        return features_of(self, X)
 
     def _calibrate(
         self, odds: Matrix, codes: NDArray[np.intp], weights: Matrix, threat: Any
@@ -241,7 +248,7 @@ class DetectorPipeline(Pipeline):
     def predict_proba(self, X: Any) -> Matrix:
         """Return calibrated probabilities, in the order of `classes_`."""
         check_is_fitted(self)
-        classifier, X = self.steps[-1][1], self._features(X)
+        classifier, X = self.steps[-1][1], features_of(self, X)
         moved = self.threshold != "auto" or self._has_target
         if moved and has_band(classifier) and self.held_out_ is not None:
             scale = Scale(self.calibration_, self.threat_)

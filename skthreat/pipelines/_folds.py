@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 from imblearn.pipeline import Pipeline
 from sklearn.base import clone
-from sklearn.utils.validation import _check_method_params
 
 from .._calibration import Matrix
-from .._fitting import fit_steps
 from .._holdout import Rows, take_rows
 from ..neighbours._copies import _is_texts, near_duplicate_groups
 from ._moved_band import Scale, critical_odds
+from ._steps import features_of, fit_rows
 
 _N_FOLDS = 5
 _NEVER = -1
@@ -34,7 +33,7 @@ def draw_folds(X: Any, codes: Rows, rng: np.random.RandomState) -> Rows:
 
 
 def cross_validated_odds(
-    steps: list[tuple[str, Any]],
+    pipeline: Pipeline,
     X: Any,
     labels: Any,
     scale: Scale,
@@ -47,14 +46,7 @@ def cross_validated_odds(
     odds = np.full(len(folds), np.nan)
     for fold in np.unique(folds[folds != _NEVER]):
         train, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        twin, rest = clone(Pipeline(steps)), _check_method_params(X, params, train)
-        fit_steps(twin, take_rows(X, train), labels[train], offered, rest)
+        twin = clone(pipeline)
+        fit_rows(twin, X, labels, train, offered, params)
         odds[held] = critical_odds(twin[-1], features_of(twin, take_rows(X, held)), scale)
     return odds
-
-
-def features_of(pipeline: Pipeline, X: Any) -> Any:
-    """Return X as the last step sees it."""
-    for _, _, step in pipeline._iter(with_final=False):
-        X = step.transform(X)
-    return X
