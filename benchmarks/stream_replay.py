@@ -57,7 +57,6 @@ class Replay:
         self.texts = [json.dumps(text)[:-1] for text in texts]
         self.n_sent = 0
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        model.set_params(**model.get_params(deep=False))  # A pickle lacks settings added since.
         save(model, folder / "model.skthreat")
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         listener.settimeout(120)

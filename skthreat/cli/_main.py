@@ -13,11 +13,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from . import _demo, _info, _predict, _train
+from . import _demo, _evaluate, _explain, _info, _predict, _review, _train, _watch
 from ._output import note
 from ._parsing import Parser
 
-_COMMANDS = (_train, _predict, _info, _demo)
+_COMMANDS = (_train, _predict, _evaluate, _explain, _review, _watch, _info, _demo)
 _EXAMPLES = """
 skthreat demo
 skthreat train labelled.csv -o threats.skthreat
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except Exception as error:
-        note(_explain(error))
+        note(_message_for(error))
         return 1
     return 0
 
@@ -81,7 +81,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser.exit(2, parser.format_help())
 
 
-def _explain(error: Exception) -> str:
+def _message_for(error: Exception) -> str:
     shown = os.environ.get("SKTHREAT_TRACEBACK")
     if shown or not isinstance(error, (*_MISTAKES, MemoryError)):
         return "".join(traceback.format_exception(error)).rstrip()

@@ -65,7 +65,7 @@ class Encoding:
         if is_dataclass(value):
             params = {field.name: state[field.name] for field in fields(value)}
         else:
-            params = {key: state[key] for key in value._get_param_names()}
+            params = {key: state.get(key, getattr(value, key)) for key in value._get_param_names()}
         rest = {key: item for key, item in state.items() if key not in params}
         if not is_ours(value):
             # A setting that is not stored cannot trouble a scikit-learn that has dropped it.
