@@ -19,6 +19,7 @@ RESULTS = Path(__file__).parent / "results"
 PEERS_PYTHON = Path(__file__).parents[1] / ".venv-peers" / "bin" / "python"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SETS = ["exchange", "hacker", "insults", "sexism", "racism", "offensive", "davidson", "german"]
+AUDITED = ["davidson", "offensive"]
 
 
 def load(name, split):
@@ -67,3 +68,8 @@ def in_peers_environment(function, *args):
     if done.returncode:
         raise RuntimeError(done.stderr.decode())
     return pickle.loads(done.stdout)
+
+
+def markdown(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines) + "\n"

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from benchmarks.common import RESULTS, SETS, hold_out, load, timed
+from benchmarks.common import AUDITED, RESULTS, SETS, hold_out, load, timed
 
 PEERS = {
     "tfidf": "benchmarks.common:tfidf_baseline",
@@ -22,8 +22,10 @@ def run(peer, name):
     texts, labels = load(name, "train")
     train, held = hold_out(labels)
     seconds, model = timed(resolve_name(PEERS[peer])().fit, texts[train], labels[train])
-    tested = model.predict_proba(load(name, "test")[0])
-    return {"seconds": seconds, "held": model.predict_proba(texts[held]), "test": tested}
+    parts = {"held": texts[held], "test": load(name, "test")[0]}
+    if name in AUDITED:
+        parts["hatecheck"] = load("hatecheck", "test")[0]
+    return {"seconds": seconds} | {part: model.predict_proba(X) for part, X in parts.items()}
 
 
 def main(peer, *names):

@@ -1,0 +1,76 @@
+"""Stored predictions as the papers' tables, and as verdicts on single stages."""
+
+import numpy as np
+from sklearn import metrics
+
+from benchmarks.common import markdown
+
+_RESAMPLES = 2000
+
+
+def scores(fold, row):
+    """In percent. All but macro-F1 count the threat's classes as one."""
+    truth, predicted = fold.test[1], fold.result(row)["predicted"]
+    pair = np.isin(truth, fold.threats), np.isin(predicted, fold.threats)
+    return {
+        "Accuracy": 100 * metrics.accuracy_score(*pair),
+        "Specificity": 100 * metrics.recall_score(*pair, pos_label=False),
+        "Sensitivity": 100 * metrics.recall_score(*pair),
+        "Precision": 100 * metrics.precision_score(*pair, zero_division=0),
+        "F1": 100 * metrics.f1_score(*pair),
+        "MCC": 100 * metrics.matthews_corrcoef(*pair),
+        "Macro-F1": 100 * metrics.f1_score(truth, predicted, average="macro"),
+        "Features": fold.result(row).get("kept", np.nan),
+    }
+
+
+def mean_and_spread(values, digits=1):
+    if np.isnan(values).any():
+        return ""
+    spread = f" ± {np.std(values, ddof=1):.{digits}f}" if len(values) > 1 else ""
+    return f"{np.mean(values):.{digits}f}{spread}"
+
+
+def score_table(heading, runs, columns):
+    """`runs` gives each line's label its pairs of a fold and a stored row."""
+    lines = []
+    for label, pairs in runs.items():
+        if all(fold.has(row) for fold, row in pairs):
+            found = [scores(*pair) for pair in pairs]
+            cells = [
+                mean_and_spread([one[name] for one in found], 0 if name == "Features" else 1)
+                for name in columns
+            ]
+            lines.append([label, *cells])
+    return markdown([heading, *columns], lines)
+
+
+def verdict_table(folds, contrasts):
+    """`contrasts` gives each stage its stored rows with and without it, one for each seed.
+
+    The interval comes from resampling the test posts of all folds, and the seeds.
+    """
+    truth = np.concatenate([fold.test[1] for fold in folds])
+    rng = np.random.default_rng(0)
+    weights = rng.multinomial(len(truth), np.full(len(truth), 1 / len(truth)), _RESAMPLES)
+    weights = np.vstack([np.ones(len(truth)), weights])
+
+    def macro_f1(rows):
+        by_seed = np.array([_weighted_macro_f1(truth, folds, row, weights) for row in rows])
+        drawn = rng.integers(len(rows), size=by_seed.shape)
+        drawn[:, 0] = range(len(rows))
+        return np.take_along_axis(by_seed, drawn, axis=0).mean(axis=0)
+
+    lines = []
+    for stage, (with_it, without) in contrasts.items():
+        gain, *resampled = macro_f1(with_it) - macro_f1(without)
+        low, high = np.quantile(resampled, [0.025, 0.975])
+        verdict = "**helps**" if low > 0 else "**hurts**" if high < 0 else "does nothing"
+        lines.append([stage, f"{gain:+.1f}", f"{low:+.1f} to {high:+.1f}", verdict])
+    return markdown(["Stage", "Macro-F1", "95 % interval", "Verdict"], lines)
+
+
+def _weighted_macro_f1(truth, folds, row, weights):
+    predicted = np.concatenate([fold.result(row)["predicted"] for fold in folds])
+    real, given = (1.0 * (labels[:, None] == np.unique(truth)) for labels in (truth, predicted))
+    return 100 * np.nanmean(2 * weights @ (real * given) / (weights @ (real + given)), axis=1)
