@@ -14,6 +14,8 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight
 
+from ._post_length import overlong_post
+
 Texts = NDArray[np.object_]
 CLASS_WEIGHT = [StrOptions({"balanced", "sqrt"}), dict, None]
 
@@ -43,7 +45,7 @@ def check_texts(X: Any) -> Texts:
             f"Expected one column of texts, got a table of shape {cells.shape}{columns}. "
             + _WHAT_TO_PASS
         )
-    return _as_strings(cells)
+    return _within_limit(_as_strings(cells))
 
 
 def distinct(items: Collection[str]) -> tuple[Texts, NDArray[np.intp]]:
@@ -75,7 +77,10 @@ def check_neighbour_table(X: Any, with_neighbours: bool | None = None) -> Texts:
     if not is_table:
         return check_texts(X)[:, np.newaxis]
     cells = _as_cells(X)
-    return _as_strings(cells.ravel()).reshape(cells.shape)
+    table = _as_strings(cells.ravel()).reshape(cells.shape)
+    for column in table.T:
+        _within_limit(column)
+    return table
 
 
 def check_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -129,6 +134,12 @@ def _as_cells(X: Any) -> NDArray[np.object_]:
     if cells.ndim == 0:
         raise TypeError(f"Expected texts, got {type(X).__name__}. {_WHAT_TO_PASS}")
     return cells
+
+
+def _within_limit(texts: Texts) -> Texts:
+    if post := overlong_post(texts, first_row=0):
+        raise ValueError(f"Got {post}")
+    return texts
 
 
 def _as_strings(cells: NDArray[np.object_]) -> Texts:

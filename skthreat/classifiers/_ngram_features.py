@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -102,7 +103,7 @@ class Vocabulary(DropsDerivedState):
 def _tally(rows: Rows, columns: Rows, shape: tuple[int, int]) -> sparse.csr_array:
     """Count how often each place occurs. One sort of packed keys beats SciPy's sort of each row."""
     bits = shape[1].bit_length()
-    packed = np.uint32 if shape[0] < 2 ** (32 - bits) else np.uint64
+    packed: Any = np.uint32 if shape[0] < 2 ** (32 - bits) else np.uint64
     keys, counts = np.unique(
         rows.astype(packed) << bits | columns.astype(packed), return_counts=True
     )

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
+from .._post_length import MAX_POST_LENGTH
 from .._validation import Texts, check_texts
 from ._base import LANGUAGES, StatelessTextTransformer, check_words
 from ._normaliser import shared_normaliser
@@ -125,7 +126,7 @@ class TweetCleaner(StatelessTextTransformer, auto_wrap_output_keys=None):  # typ
                 self.language, self.lowercase, kept, self.stop_words, self.stemmer
             )
             cleaned = map(reduce, cleaned)
-        return np.fromiter(cleaned, dtype=object, count=len(texts))
+        return np.fromiter(map(_within_limit, cleaned), dtype=object, count=len(texts))
 
     def get_feature_names_out(self, input_features: Any = None) -> Texts:
         """Return the name of the one output column: that of the input, or "text"."""
@@ -150,3 +151,11 @@ class TweetCleaner(StatelessTextTransformer, auto_wrap_output_keys=None):  # typ
 
     def _extra_words(self) -> tuple[str, ...]:
         return () if self.extra_words is None else check_words(self.extra_words, "extra_words")
+
+
+def _within_limit(cleaned: str) -> str:
+    """Keep the next step from refusing a post that emoji's names have made too long."""
+    if len(cleaned) <= MAX_POST_LENGTH:
+        return cleaned
+    # Cutting alone would let a flood of emoji hide the words after it.
+    return " ".join(dict.fromkeys(cleaned.split()))[:MAX_POST_LENGTH].rstrip()

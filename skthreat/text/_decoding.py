@@ -1,8 +1,8 @@
-"""Undo what storage did to a post: literal escapes, HTML entities and mojibake."""
+"""Undo what storage did to a post: literal escapes and HTML entities."""
 
 import html
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from html.entities import html5
 
 from ._lexicon import ENGLISH
@@ -28,22 +28,6 @@ _ESCAPE = re.compile(
 # Without its semicolon, "&copy=2" in a link would turn into a copyright sign.
 _ENTITY = re.compile(
     r"&(?:amp;)*(?:\#(\d{1,7}+)(?!\d);?|\#[xX]([0-9a-fA-F]{1,6});|(\w{2,32};)|(amp|lt|gt|quot)\b)"
-)
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_CODE_PAGES = [
-    "latin-1",
-    "cp1250",
-    "cp1251",
-    "cp1252",
-    "cp1253",
-    "cp1254",
-    "cp1257",
-    "mac_roman",
-    "cp437",
-]
-# Misread UTF-8 has two characters of a one-byte code page side by side, not both plain letters.
-_MAYBE_MISREAD = re.compile(
-    "[ÂÃ\ud800-\udfff]|[\x80-\u25ff\uf8ff][\x80-\xbf\u0100-\u25ff\ufffd]|[√├┬¬–—‚\uf8ff][\xc0-\xff]"
 )
 
 
@@ -93,34 +77,3 @@ def _decode_entity(decimal: str, hexadecimal: str, name: str, unclosed: str) -> 
     code = int(decimal) if decimal else int(hexadecimal, 16)
     # Some exports write an emoji as the two halves of its UTF-16 form.
     return chr(code) if 0xD800 <= code <= 0xDFFF else html.unescape(f"&#{code};")
-
-
-def may_be_misread(non_ascii: str) -> bool:
-    """Tell from a text's non-ASCII characters whether :func:`fix_encoding` is worth a call."""
-    return _MAYBE_MISREAD.search(non_ascii) is not None
-
-
-def fix_encoding(text: str) -> str:
-    """Repair UTF-8 that was read in another encoding, and pair or drop surrogates."""
-    if _SURROGATE.search(text):
-        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
-    if _misread_character().search(text):
-        import ftfy  # Takes longer to import than thousands of posts take to clean.
-
-        return ftfy.fix_encoding(text)
-    return text
-
-
-@cache
-def _misread_character() -> re.Pattern[str]:
-    """Match the bytes of one UTF-8 character as each common code page shows them."""
-
-    def shown(first: int, last: int, page: str) -> str:
-        return re.escape(bytes(range(first, last + 1)).decode(page, "ignore"))
-
-    shapes, leads = ["[ÂÃ] "], ""  # A no-break space has often become a plain one.
-    for page in _CODE_PAGES:
-        tail = f"[{shown(0x80, 0xBF, page)}\x80-\x9f\ufffd]"
-        shapes += f"[{shown(0xC2, 0xDF, page)}]{tail}", f"[{shown(0xE0, 0xF4, page)}]{tail}{{2}}"
-        leads += shown(0xC2, 0xF4, page)
-    return re.compile(f"[{leads}][^\0-\x1f!-\x7f](?<=(?={'|'.join(shapes)})..)")

@@ -18,6 +18,7 @@ RARE, COMMON, FREQUENT, EVERYDAY = 0.2, 6.0, 60.0, 340.0
 
 _FLOOR_BY_LENGTH = {1: EVERYDAY, 2: FREQUENT, 3: COMMON / 2, 4: RARE, 5: RARE}
 _LONGEST_PIECE = 20
+_LONGEST_STEMMED = 10_000  # Some of Snowball's stemmers take quadratic time.
 _LIST_CODES = {
     "arabic": "ar",
     "basque": "eu",
@@ -76,7 +77,8 @@ def _add_informal_english(counts: dict[str, int], scale: float) -> None:
 
 def stemmer_for(algorithm: str) -> Callable[[str], str]:
     """Return a Snowball stemmer. Its own cache is off, since callers keep a memo."""
-    return Stemmer.Stemmer(algorithm, 0).stemWord
+    stem = Stemmer.Stemmer(algorithm, 0).stemWord
+    return lambda word: stem(word) if len(word) <= _LONGEST_STEMMED else word
 
 
 class Lexicon:

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 import regex
 
-from ._indicators import find_indicators
+from ._indicators import indicators_in
 from ._lexicon import COMMON, Lexicon
 from ._spans import split_around
 
@@ -83,7 +83,7 @@ def undo_lookalikes(text: str, lexicon: Lexicon) -> str:
     if not _LATIN.search(text):
         return text
     # A look-alike domain is a phishing domain, and must not turn into the real one.
-    indicators = find_indicators(text) if "." in text else ()
+    indicators = indicators_in(text) if "." in text else ()
     pieces = split_around(text, (found.span for found in indicators))
     repairs = _repairs(_WORD.findall(" ".join(pieces[::2])), lexicon)
     if not repairs:

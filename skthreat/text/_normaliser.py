@@ -5,14 +5,15 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ._characters import has_marks, plain_characters, unstack_marks
-from ._decoding import decode_entities, decode_escapes, fix_encoding, may_be_misread
+from ._decoding import decode_entities, decode_escapes
 from ._emoji import replace_emoji
 from ._fangs import has_bracketed_sign
-from ._indicators import find_indicators
+from ._indicators import indicators_in
 from ._lexicon import Lexicon
 from ._lookalikes import SUSPECT_LETTER, undo_lookalikes
 from ._markup import strip_markup
 from ._memo import Memo
+from ._mojibake import fix_encoding, may_be_misread
 from ._spacing import MAYBE_SPACED, join_spaced
 from ._spans import split_around
 from ._spelling import decipher
@@ -99,7 +100,7 @@ class Normaliser:
 
 
 def _refang_indicators(text: str) -> str:
-    indicators = find_indicators(text)
+    indicators = indicators_in(text)
     pieces = split_around(text, (found.span for found in indicators))
     pieces[1::2] = [found.value for found in indicators]
     return "".join(pieces)

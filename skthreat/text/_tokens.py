@@ -2,7 +2,7 @@
 
 import re
 
-from ._indicators import find_identifiers, find_indicators
+from ._indicators import find_identifiers, indicators_in
 from ._lexicon import COMMON, FREQUENT, RARE, Lexicon
 from ._memo import Memo
 from ._spacing import join_dotted
@@ -92,7 +92,7 @@ class TokenCleaner:
     def _clean_once(self, token: str) -> str:
         if not token.isprintable():
             token = _CONTROL.sub("", token)
-        if not (_MAYBE_INDICATOR.search(token) and (indicators := find_indicators(token))):
+        if not (_MAYBE_INDICATOR.search(token) and (indicators := indicators_in(token))):
             return " ".join(self._prose(token).split())
         pieces = split_around(token, [found.span for found in indicators])
         pieces[::2] = [piece and self._prose(piece) for piece in pieces[::2]]

@@ -69,6 +69,6 @@ def test_posts_with_no_features_give_the_class_shares():
 def test_a_huge_post_changes_no_other():
     posts, labels = make_posts()
     model = NgramClassifier().fit(posts, labels)
-    mixed = model.predict_proba([posts[0], "a." * 600_000, posts[1]])
+    mixed = model.predict_proba([posts[0], "a." * 500_000, posts[1]])
     assert np.isfinite(mixed).all()
     assert_allclose(mixed[[0, 2]], model.predict_proba(posts[:2]), atol=1e-6)
