@@ -7,7 +7,8 @@ from ._labels import threat_labels, tidy_labels
 from ._options import FORMATS
 from ._output_path import check_output
 from ._parts import Part, list_parts
-from ._read import read_posts, read_training_posts
+from ._read import read_posts
+from ._training import read_training_posts
 from ._write import RowWriter, write_rows
 
 __all__ = [

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ._cells import cell_text
+from ._cells import cell_text, python_values
 
 _ONE_TYPE = [{str}, {int}, {float}, {int, float}, {bool}, {datetime}, {date}, set()]
 
@@ -21,7 +21,7 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     try:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Nested values, or bytes.
-        return pa.chunked_array([[cell_text(value) for value in column.to_pylist()]], pa.string())
+        return pa.chunked_array([list(map(cell_text, python_values(column)))], pa.string())
 
 
 def is_number(kind: pa.DataType) -> bool:

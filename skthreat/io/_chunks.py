@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._post_length import overlong_post
 from ._cells import cell_text
 from ._columns import column_values, find_column, no_such_column
 from ._errors import flag, quoted
 from ._formats import Batch, read_batches
-from ._limits import MAX_POST_LENGTH
 from ._options import Options
 from ._source import Source
 
@@ -105,10 +105,6 @@ def _texts(values: list[Any], start: int, source: Source) -> NDArray[np.object_]
                     f'another column, or a field such as "post.text", with {flag("text_column")}.'
                 )
         values = [cell_text(value) or "" for value in values]
-    lengths = np.fromiter(map(len, values), np.intp, len(values))
-    if (lengths > MAX_POST_LENGTH).any():
-        raise source.error(
-            f"has a post of {lengths.max():,} characters in row {start + lengths.argmax() + 1}, "
-            f"and the limit is {MAX_POST_LENGTH:,}. Shorten or remove it."
-        )
+    if post := overlong_post(values, first_row=start + 1):
+        raise source.error(f"has {post}")
     return np.array(values, dtype=object)

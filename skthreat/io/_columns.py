@@ -1,13 +1,13 @@
 """Which column holds the text, the label, the id, the time and the author."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from ._cells import python_values, without_styles
 from ._errors import flag, listed, quoted
 from ._source import Source
 
@@ -36,7 +36,7 @@ ROLES = tuple(_USUAL_NAMES)
 
 def name_key(name: object) -> str:
     """Spell "Created At", "createdAt" and "created_at" the same."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", str(name)))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", without_styles(str(name)))
     return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
@@ -96,7 +96,7 @@ def column_values(rows: pd.DataFrame, name: str) -> list[Any]:
     if name not in rows:
         return [None] * len(rows)
     column = rows[name]
-    values = pa.array(column).to_pylist() if _is_arrow(column) else column.tolist()
+    values = python_values(pa.array(column)) if _is_arrow(column) else column.tolist()
     for key in path:
         values = [value.get(key) if isinstance(value, dict) else None for value in values]
     return values

@@ -21,10 +21,10 @@ def flag(option: str) -> str:
     return f"--{option.replace('_', '-')} ({option}= in Python)"
 
 
-def quoted(value: object) -> str:
+def quoted(value: object, length: int = 50) -> str:
     """Show a value from a file: short, and with nothing that could drive a terminal."""
     text = str(value)
-    text = text if len(text) <= 50 else text[:47] + "..."
+    text = text if len(text) <= length else text[: length - 3] + "..."
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 

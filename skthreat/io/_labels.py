@@ -1,7 +1,6 @@
 """Labels as people spell them: which are one class, and which class is the threat."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._cells import cell_text
+from ._cells import cell_text, without_styles
 from ._errors import ReadError, flag, listed, quoted
 
 # Not "none", which names the harmless class in many sets.
@@ -32,7 +31,7 @@ _HARMLESS = re.compile(
 def label_key(label: Any) -> str | None:
     """Return what all spellings of a label have in common, or None for a missing label."""
     text = cell_text(label.item() if isinstance(label, np.generic) else label) or ""
-    key = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+    key = " ".join(without_styles(text).casefold().split()).removesuffix(".")
     if _MISSING.fullmatch(key):
         return None
     if re.fullmatch(r"[+-]?[0-9]{1,15}(\.[0-9]*)?(e[+-]?[0-9]{1,2})?", key):

@@ -10,7 +10,7 @@ from .._exports import Post
 Row = TypeVar("Row")
 
 FIRST_BATCH_ROWS = 256  # Few, so that the first result comes at once.
-_BATCH_CHARACTERS = 16_000_000  # Keeps memory flat when rows are long.
+BATCH_CHARACTERS = 16_000_000  # Keeps memory flat when rows are long.
 
 
 class Batch(NamedTuple):
@@ -27,7 +27,7 @@ def batched(rows: Iterable[tuple[Row, int]], size: int) -> Iterator[list[Row]]:
     for row, length in rows:
         batch.append(row)
         characters += length
-        if len(batch) == room or characters > _BATCH_CHARACTERS:
+        if len(batch) == room or characters > BATCH_CHARACTERS:
             yield batch
             batch, room, characters, started = [], size, 0, True
     if batch or not started:

@@ -129,7 +129,7 @@ def _unwrapped(value: Any, source: Source) -> Any:
     lists = [key for key, items in value.items() if items and _is_list_of(dict, items)]
     of_posts = [key for key in lists if "text" in roles_named(value[key][0], source)]
     if not of_posts and "text" in roles_named(value, source):
-        return _by_rows(value) or value
+        return _by_rows(value, source) or value
     if of_posts and "text" in roles_named(value, source):
         source.warn(f"read the posts under {listed(of_posts)}, and left out the text beside them.")
     lists = of_posts or lists
@@ -143,15 +143,16 @@ def _unwrapped(value: Any, source: Source) -> Any:
     items = list(value.values())
     if all(isinstance(item, dict) and "text" in roles_named(item, source) for item in items[:9]):
         return items
-    return _by_rows(value) if _is_list_of(list, items) else value
+    return _by_rows(value, source) if _is_list_of(list, items) else value
 
 
-def _by_rows(columns: Record) -> list[Record]:
+def _by_rows(columns: Record, source: Source) -> list[Record]:
     """Turn {"text": ["a"]}, or {"text": {"0": "a"}} as pandas writes it, into records."""
     if _is_list_of(list, list(columns.values())):
         columns = {name: dict(enumerate(cells)) for name, cells in columns.items()}
     elif not _is_list_of(dict, list(columns.values())):
         return []
+    check_width(len(columns), source)
     keys = dict.fromkeys(chain.from_iterable(columns.values()))
     return [{name: cells.get(key) for name, cells in columns.items()} for key in keys]
 

@@ -57,8 +57,10 @@ def _line_blocks(file: io.BufferedIOBase, source: Source, max_length: int) -> It
                 n_lines += len(lines)
                 yield lines
             unfinished.append(rest)
-    except UnicodeDecodeError as error:
-        line = n_lines + error.object.count(b"\n", 0, error.start) + 1
+    except UnicodeError as error:
+        # Some codecs, such as UTF-16 with no byte-order mark, do not say where they stopped.
+        read = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        line = n_lines + read.count(b"\n") + 1
         raise source.error(
             f"is not {name} text (line {line}). Save it as UTF-8, or name its encoding with "
             f'{flag("encoding")}: Excel on Western Windows saves CSV as "cp1252".'

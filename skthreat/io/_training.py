@@ -1,0 +1,78 @@
+"""The posts of a file that a model can learn from."""
+
+import os
+from typing import Any
+
+import pandas as pd
+
+from ._columns import no_such_column
+from ._errors import flag, listed
+from ._labels import chosen_keys, is_undecided, label_key, tidy_labels
+from ._options import Options
+from ._read import _read
+from ._source import Source
+
+_MAX_CLASSES = 100
+
+
+def read_training_posts(
+    path: str | os.PathLike[str], *, positive: Any = None, **options: Any
+) -> pd.DataFrame:
+    """Read the posts that a model can learn from.
+
+    Rows with no text, no label or a label such as "Undecided" are left out, with a
+    `ReadWarning` that counts each kind.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, or "-" for standard input.
+    positive : label, list of labels or None, default=None
+        As for `threat_labels`. A class named here is kept, even if it is "Undecided".
+    **options
+        As for `read_posts`.
+
+    Returns
+    -------
+    DataFrame
+        `text` and `label`, neither ever missing. The index counts the file's rows from 0.
+
+    Raises
+    ------
+    ReadError
+        As `read_posts`, and if the file has no label column or its values are not classes.
+    """
+    source = Source(os.fspath(path), Options(**options))
+    posts, first_rows = _read(path, source, ["label"])
+    if "label" not in posts:
+        raise no_such_column("label", "label", first_rows, source)
+    labels = posts["label"]
+    classes = {str(label_key(label)): label for label in labels.dropna().unique()}
+    kept = chosen_keys(positive, set(classes))
+    undecided = [label for key, label in classes.items() if is_undecided(key) and key not in kept]
+    for reason, rows in {
+        "no label": labels.isna(),
+        f"the label {listed(undecided)}": labels.isin(undecided),
+        "no text": posts["text"].str.strip() == "",
+    }.items():
+        if len(left_out := posts.index[rows[posts.index]]):
+            remark = f"rows with {reason} left out of training"
+            source.count(remark, f"row {left_out[0] + 1}", len(left_out))
+            posts = posts.drop(left_out)
+    source.report()
+    # Again, since 0, 1 and "Undecided" were text and are now numbers.
+    posts["label"] = tidy_labels(posts["label"])
+    _check_classes(posts["label"], source)
+    return posts
+
+
+def _check_classes(labels: pd.Series, source: Source) -> None:
+    classes = labels.unique()
+    if not len(classes):
+        raise source.error("has no row with both a text and a label. Training needs both.")
+    if labels.dtype == float or len(classes) > _MAX_CLASSES:
+        raise source.error(
+            f"has labels such as {listed(classes[:3])} ({len(classes):,} different ones), which "
+            f"look like scores or free text, not classes. Choose a column of at most "
+            f"{_MAX_CLASSES} classes with {flag('label_column')}."
+        )
