@@ -111,7 +111,7 @@ def _find_weights(source: LeftOutWeights, folders: Folders) -> Arrays:
             return checkpoint.weights
         problem = f"do not match those in {str(place)!r:.200}, whose fingerprint differs"
     raise ModelFileError(
-        f"the weights of its encoder {source.model!r:.100} were left out, and {problem}. Pass the "
-        "checkpoint's folder as load(..., encoder_folders=[folder]), or save the model again "
-        "with frozen_weights=True."
+        f"the weights of its encoder {source.model!r:.100} were left out, and {problem}. Name the "
+        "checkpoint's folder with --encoder-folder (encoder_folders= in Python), or save the "
+        "model again with frozen_weights=True."
     )

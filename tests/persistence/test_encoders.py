@@ -39,7 +39,7 @@ def test_left_out_weights_come_only_from_a_folder_that_the_caller_names_and_that
     n_bytes = sum(array.nbytes for array in embedder.encoder_.weights.values())
     assert path.stat().st_size < full_size - n_bytes
     assert read_manifest(path)["encoders"] == [{"model": tiny_model, "weights_included": False}]
-    with pytest.raises(ModelFileError, match="encoder_folders"):
+    with pytest.raises(ModelFileError, match=r"--encoder-folder \(encoder_folders="):
         load(path)
     other = write_checkpoint(tmp_path / "other", seed=1)
     with pytest.raises(ModelFileError, match="fingerprint differs"):
