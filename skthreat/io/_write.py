@@ -44,7 +44,7 @@ class RowWriter:
             The rows of a `Chunk`, or any other table.
         results : mapping of str to array-like, default=None
             Columns to add. A column of `rows` that has such a name, as Reddit's `score` does,
-            is kept with "input_" before its name.
+            is kept with ``input_`` before its name.
         """
         results = results or {}
         for name in results:
