@@ -54,6 +54,8 @@ def read_manifest(path: str | PathLike[str]) -> dict[str, Any]:
         - `format`, `format_version`, and `libraries`, the versions that wrote the file.
         - `estimator`, the class's name; `steps`, that of each step of a pipeline; `fitted`.
         - `classes`, `threat` (those of them that are the threat) and `threshold`, or None.
+        - `targets`: the `min_precision`, `min_recall` and `prevalence` that chose the threshold;
+          missing in files of 0.1.0.
         - `holds_training_text`: whether whole training posts can be read from the file.
         - `holds_training_words`: whether their words can, be it by guessing at hashes.
         - `training_data`: a sentence for each thing that is kept of the training data.
