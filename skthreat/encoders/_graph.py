@@ -36,22 +36,15 @@ def read_graph(graph: bytes) -> Any:
 
 def _export(config: dict[str, Any], shapes: dict[str, tuple[int, ...]], pooling: str) -> bytes:
     from .._neural.backend import keras
-    from ._network import encode
+    from ._network import as_model
     from ._openvino import ov
-
-    class Encode(keras.Model):
-        def call(self, inputs: list[Any]) -> Any:
-            ids, *weights = inputs
-            named = dict(zip(shapes, weights, strict=True))
-            return encode(named, config, ids, pooling, padded=False)
 
     signature = [keras.InputSpec(shape=(None, None), dtype="int32", name="ids")]
     signature += [
         keras.InputSpec(shape=shape, dtype="float32", name=f"weight_{number}")
         for number, shape in enumerate(shapes.values())
     ]
-    network = Encode()
-    network.built = True
+    network = as_model(config, list(shapes), pooling, padded=False)
     with TemporaryDirectory() as folder, quiet_start():
         exported, trimmed = Path(folder, "exported.xml"), Path(folder, "trimmed.xml")
         network.export(str(exported), format="openvino", input_signature=[signature], verbose=False)

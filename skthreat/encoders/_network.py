@@ -3,16 +3,29 @@
 Weights are arguments, not state, so the same code is trained by Keras and exported to OpenVINO.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .._neural.backend import ops
+from .._neural.backend import keras, ops
 
 Tensor = Any
 Weights = Mapping[str, Tensor]
 Config = Mapping[str, Any]
 
 _FAR_BELOW = -1e4
+
+
+def as_model(config: Config, names: Sequence[str], pooling: str, *, padded: bool) -> Any:
+    """Return `encode` as a Keras model, whose inputs are the ids and then the named weights."""
+
+    class Encode(keras.Model):
+        def call(self, inputs: list[Tensor]) -> Tensor:
+            ids, *weights = inputs
+            return encode(dict(zip(names, weights, strict=True)), config, ids, pooling, padded)
+
+    model = Encode()
+    model.built = True
+    return model
 
 
 def encode(weights: Weights, config: Config, ids: Tensor, pooling: str, padded: bool) -> Tensor:

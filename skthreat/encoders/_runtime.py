@@ -82,20 +82,15 @@ class KerasRuntime:
     batch_tokens = 16384
 
     def __init__(self, config: dict[str, Any], weights: Arrays, pooling: str) -> None:
-        from .._neural.backend import keras, ops
-        from ._network import encode
+        from .._neural.backend import ops
+        from ._network import as_model
 
-        class Encode(keras.Model):
-            def call(self, inputs: tuple[Any, Any]) -> Any:
-                return encode(inputs[1], config, inputs[0], pooling, padded=True)
-
-        self._weights = {name: ops.convert_to_tensor(array) for name, array in weights.items()}
-        self._network = Encode()
-        self._network.built = True
+        self._weights = [ops.convert_to_tensor(array) for array in weights.values()]
+        self._network = as_model(config, list(weights), pooling, padded=True)
         self._longest = config["max_length"]
 
     def run(self, windows: Sequence[Tokens], pooled: NDArray[np.float32]) -> None:
         for rows, width in batches_by_length(lengths_of(windows), self.batch_tokens):
             # Each new shape is compiled, so the number of rows is rounded up as well.
             ids = pad(windows, np.resize(rows, power_of_two(len(rows))), min(width, self._longest))
-            pooled[rows] = self._network.predict_on_batch((ids, self._weights))[: len(rows)]
+            pooled[rows] = self._network.predict_on_batch([ids, *self._weights])[: len(rows)]
