@@ -13,6 +13,8 @@ from ._intervals import wilson
 
 Mask = NDArray[np.bool_]
 
+TARGETS = ("min_precision", "min_recall", "prevalence")
+
 # The best of many thresholds on a few hundred rows is a lucky one: by plain counts, most models
 # missed their target on new posts. So a threshold is chosen by a lower bound. A target is refused
 # by a milder one, since too few rows to prove it do not make it unlikely.
@@ -24,6 +26,12 @@ _NEARLY_ONE = 1 - 1e-15
 
 class UnreachableTargetError(ValueError):
     """No threshold gives the wanted precision or recall. The message says what can be had."""
+
+
+def targets_of(detector: Any) -> dict[str, float]:
+    """Return the targets that choose a detector's threshold; none if that is a number."""
+    values = {name: getattr(detector, name) for name in TARGETS if detector.threshold == "auto"}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def score_odds(scores: Any) -> Matrix:

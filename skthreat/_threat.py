@@ -13,10 +13,15 @@ def threat_mask(pos_label: Any, classes: NDArray[Any]) -> NDArray[np.bool_] | No
     if pos_label is None:
         # False and True equal 0 and 1.
         return np.array([False, True]) if labels == [0, 1] else None
-    named = list(pos_label) if is_list_like(pos_label) else [pos_label]
+    named = as_labels(pos_label)
     if unknown := [label for label in named if label not in labels]:
         raise ValueError(f"pos_label names {unknown}, but the labels are {labels}.")
     mask = np.array([label in named for label in labels])
     if mask.all() or not mask.any():
         raise ValueError(f"pos_label must name some of the labels {labels}, but not all of them.")
     return mask
+
+
+def as_labels(named: Any) -> list[Any]:
+    """Return one label, or several, as a list."""
+    return list(named) if is_list_like(named) else [named]

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._percent import percent
+from ._model import load_named_model
 from ._output import counted, joined, note, show, table
 from ._parsing import (
     add_command,
@@ -17,7 +19,7 @@ from ._parsing import (
     add_reading,
     reading_options,
 )
-from ._scores import _percent, describe_audit, describe_scores
+from ._scores import describe_audit, describe_scores
 
 if TYPE_CHECKING:
     from ..evaluation.report import Report
@@ -86,7 +88,6 @@ def run(arguments: argparse.Namespace) -> None:
     """
     from ..evaluation.report import evaluate, read_with_groups
     from ..io import check_output, list_parts
-    from ..scoring import is_published, load_model
 
     if arguments.mistakes < 0:
         raise ValueError(f"--mistakes is 0 or more, not {arguments.mistakes}.")
@@ -101,9 +102,7 @@ def run(arguments: argparse.Namespace) -> None:
     texts, labels, groups = read_with_groups(arguments.file, group_by=arguments.group_by, **options)
     chunks = (chunk for part in training for chunk in part.chunks(**options))
     train_texts = [text for chunk in chunks for text in chunk.texts]
-    model = load_model(
-        arguments.model, positive=arguments.positive, encoder_folders=arguments.encoder_folder
-    )
+    model, positive = load_named_model(arguments)
     report = evaluate(
         model,
         texts,
@@ -112,7 +111,7 @@ def run(arguments: argparse.Namespace) -> None:
         train_texts=train_texts if training else None,
         prevalence=arguments.prevalence,
         threshold=arguments.threshold,
-        positive=None if is_published(arguments.model) else arguments.positive,
+        positive=positive,
         threat_label=arguments.threat_label,
     )
 
@@ -136,7 +135,7 @@ def _paragraphs(report: "Report") -> Iterator[str]:
     yield describe_scores(report.scores)
     if len(resampled := report.intervals.loc[list(_RESAMPLED)].dropna()):
         ranges = (
-            f"{_RESAMPLED[name]} {_percent(low)} to {_percent(high)}"
+            f"{_RESAMPLED[name]} {percent(low)} to {percent(high)}"
             for name, _, low, high in resampled.itertuples()
         )
         yield f"95 % ranges: {', '.join(ranges)}."
@@ -145,7 +144,7 @@ def _paragraphs(report: "Report") -> Iterator[str]:
         if not math.isnan(value):
             yield (
                 f"Where {100 * report.prevalence:g} % of posts are threats, expect a precision of "
-                f"{_percent(value)} % ({_percent(low)} to {_percent(high)})."
+                f"{percent(value)} % ({percent(low)} to {percent(high)})."
             )
     yield from _duplicates(report)
     yield from map(describe_audit, report.audits.values())
@@ -170,7 +169,7 @@ def _duplicates(report: "Report") -> Iterator[str]:
     for name, scores in subsets.items():
         if scores is not None:
             rates = scores.precision.value, scores.recall.value, scores.false_alarms.value
-            shares = map(_percent, (*rates, scores.macro_f1))
+            shares = map(percent, (*rates, scores.macro_f1))
             rows.append((name, f"{scores.accuracy.total:,}", *shares))
     if len(rows) > 2:
         yield table(rows)

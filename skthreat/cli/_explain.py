@@ -5,6 +5,8 @@ import os
 import sys
 from typing import Any
 
+from .._terminal import encodable
+from ._model import load_named_model
 from ._output import note, show
 from ._parsing import add_command, add_encoder_folder, add_model, add_overwrite, add_positive
 
@@ -42,13 +44,10 @@ def run(arguments: argparse.Namespace) -> None:
     from .._atomic import atomic_write
     from ..inspection import explain
     from ..io import check_output
-    from ..scoring import load_model
 
     if arguments.html not in (None, "-"):
         check_output(arguments.html, overwrite=arguments.overwrite, inputs=[arguments.model])
-    model = load_model(
-        arguments.model, positive=arguments.positive, encoder_folders=arguments.encoder_folder
-    )
+    model, _ = load_named_model(arguments)
     label = arguments.positive if arguments.label is None else arguments.label
     explanation = explain(model, post, label=label, budget=arguments.budget)
     if arguments.html == "-":
@@ -60,8 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
         note(f"Wrote {arguments.html}.")
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
         # `show` would spell out the colours' codes. The post's own are spelt out already.
-        text, encoding = explanation.to_text(arguments.top, colour=True), sys.stdout.encoding
-        print(text.encode(encoding, "backslashreplace").decode(encoding))
+        print(encodable(explanation.to_text(arguments.top, colour=True), sys.stdout))
     else:
         show(explanation.to_text(arguments.top))
 

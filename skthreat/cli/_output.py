@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from .._terminal import printable
+from .._terminal import encodable, printable, printable_line
 
 # The library's messages name each option both as a flag and as a keyword.
 _KEYWORD = re.compile(r" \(\w+= in Python\)")
@@ -23,7 +23,7 @@ def note(text: str) -> None:
 
 def table(rows: Iterable[Sequence[object]]) -> str:
     """Lay rows of one length out in columns. A cell cannot start a line of its own."""
-    cells = [[printable(" ".join(str(cell).split())) for cell in row] for row in rows]
+    cells = [[printable_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
@@ -37,6 +37,4 @@ def counted(n: int, noun: str) -> str:
 
 
 def _write(text: str, stream: TextIO) -> None:
-    encoding = stream.encoding or "utf-8"
-    safe = printable(text).encode(encoding, "backslashreplace").decode(encoding)
-    print(safe, file=stream, flush=True)
+    print(encodable(printable(text), stream), file=stream, flush=True)

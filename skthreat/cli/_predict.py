@@ -4,6 +4,7 @@ import argparse
 import time
 from typing import Any
 
+from ._model import load_named_model
 from ._output import counted, joined, note
 from ._parsing import (
     add_command,
@@ -50,15 +51,12 @@ def run(arguments: argparse.Namespace) -> None:
     `score`, the probability of a threat. Beyond two classes, each has a score too.
     """
     from ..io import check_output
-    from ..scoring import PostScorer, is_published, load_model, score_files
+    from ..scoring import PostScorer, score_files
 
     if arguments.output not in (None, "-"):  # Before a model that may have to be downloaded.
         inputs = [arguments.model, *arguments.files]
         check_output(arguments.output, overwrite=arguments.overwrite, inputs=inputs)
-    model = load_model(
-        arguments.model, positive=arguments.positive, encoder_folders=arguments.encoder_folder
-    )
-    positive = None if is_published(arguments.model) else arguments.positive
+    model, positive = load_named_model(arguments)
     scorer = PostScorer(model, positive=positive, threshold=arguments.threshold)
     start = time.perf_counter()
     tally = score_files(

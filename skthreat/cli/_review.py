@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ._model import load_named_model
 from ._output import counted, joined, note
 from ._parsing import (
     add_command,
@@ -64,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..evaluation._review import MAX_PICKS, pick_from_batches
     from ..evaluation._review_file import write_for_review
     from ..io import list_parts
-    from ..scoring import PostScorer, is_published, load_model
+    from ..scoring import PostScorer
     from ..scoring._batches import batches_of
     from ..scoring._files import BATCH_SIZE
 
@@ -75,12 +76,8 @@ def run(arguments: argparse.Namespace) -> None:
     _check_output(arguments, [arguments.model, *done, *(part.path for part in parts)])
     options = reading_options(arguments)
     labelled = np.array([text for file in done for text in _labelled(file, options)], dtype=object)
-    model = load_model(
-        arguments.model, positive=arguments.positive, encoder_folders=arguments.encoder_folder
-    )
-    scorer = PostScorer(
-        model, positive=None if is_published(arguments.model) else arguments.positive
-    )
+    model, positive = load_named_model(arguments)
+    scorer = PostScorer(model, positive=positive)
 
     sizes = np.zeros(len(parts), dtype=np.intp)
     with progress_bar("Scoring", 0, " posts") as bar:

@@ -1,8 +1,8 @@
 """A model's scores, laid out for a reader."""
 
-import math
 from typing import TYPE_CHECKING
 
+from .._percent import percent
 from ._output import counted, table
 
 if TYPE_CHECKING:
@@ -41,16 +41,16 @@ def describe_scores(scores: "Scores", prevalence: float | None = None) -> str:
         _rate("Recall", scores.recall, "threats are flagged"),
         _rate("False alarms", scores.false_alarms, "harmless posts are flagged"),
         _rate("Accuracy", scores.accuracy, "posts get their own class"),
-        ("Macro-F1", _percent(scores.macro_f1), "", ""),
-        ("MCC", _percent(scores.mcc), "", ""),
-        ("Average precision", _percent(scores.average_precision), "", ""),
+        ("Macro-F1", percent(scores.macro_f1), "", ""),
+        ("MCC", percent(scores.mcc), "", ""),
+        ("Average precision", percent(scores.average_precision), "", ""),
     ]
     if prevalence is not None:
         value, low, high = scores.precision_at(prevalence)
         where = f"where {100 * prevalence:g} % of all posts are threats"
-        overall.insert(2, ("Expected precision", _percent(value), _range(low, high), where))
+        overall.insert(2, ("Expected precision", percent(value), _range(low, high), where))
     by_class = [("Class", "Precision", "Recall", "F1", "Posts")] + [
-        (label, _percent(precision), _percent(recall), _percent(f1), f"{posts:,}")
+        (label, percent(precision), percent(recall), percent(f1), f"{posts:,}")
         for label, precision, recall, f1, posts in scores.by_class.itertuples()
     ]
     return f"{table(overall)}\n\n{table(by_class)}"
@@ -70,17 +70,13 @@ def describe_audit(groups: "pd.DataFrame") -> str:
 def _errors(errors: int, total: int, low: float, high: float) -> tuple[str, str, str]:
     if not total:
         return "-", "", ""
-    return f"{errors:,} of {total:,}", _percent(errors / total), _range(low, high)
+    return f"{errors:,} of {total:,}", percent(errors / total), _range(low, high)
 
 
 def _rate(name: str, rate: "Rate", meaning: str) -> tuple[str, str, str, str]:
     count = f"{rate.hits:,} of {rate.total:,} {meaning}"
-    return name, _percent(rate.value), _range(*rate.interval), count
+    return name, percent(rate.value), _range(*rate.interval), count
 
 
 def _range(low: float, high: float) -> str:
     return f"{100 * low:.0f} to {100 * high:.0f}"
-
-
-def _percent(share: float) -> str:
-    return "-" if math.isnan(share) else f"{100 * share:.1f}"

@@ -34,14 +34,9 @@ def apply_targets(detector: Any, arguments: argparse.Namespace) -> None:
         )
 
 
-def has_target(detector: Any) -> bool:
-    return detector.threshold == "auto" and any(getattr(detector, name) for name in _TARGETS)
-
-
-def describe_target(detector: Any) -> str:
-    values = {name: getattr(detector, name) for name in _TARGETS}
-    flags = " ".join(f"{_flag(name)} {value:g}" for name, value in values.items() if value)
-    return f"The saved threshold, {detector.threshold_:.3f}, was chosen for {flags}."
+def describe_targets(targets: dict[str, float], threshold: float) -> str:
+    flags = " ".join(f"{_flag(name)} {value:g}" for name, value in targets.items())
+    return f"The saved threshold, {threshold:.3f}, was chosen for {flags}."
 
 
 def _flag(name: str) -> str:

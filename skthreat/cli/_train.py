@@ -11,7 +11,7 @@ from ._output import counted, joined, note, show
 from ._parsing import add_command, add_overwrite, add_positive, add_reading
 from ._scores import describe_scores, describe_split
 from ._settings import apply_settings, parse_setting
-from ._targets import add_targets, apply_targets, describe_target, has_target
+from ._targets import add_targets, apply_targets, describe_targets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,6 +96,7 @@ def run(arguments: argparse.Namespace) -> None:
     the choice of the threshold: the newest if the files have times, and otherwise
     whole groups of near copies.
     """
+    from .._operating_point import targets_of
     from ..evaluation import fit_and_test
     from ..io import check_output, list_parts, threat_labels
     from ..persistence import save
@@ -113,7 +114,7 @@ def run(arguments: argparse.Namespace) -> None:
     note(f"Read {counted(len(texts), 'post')}: {counts}. To flag: {joined(model.pos_label)}.")
     if len(texts) < _FEW_POSTS:
         warnings.warn(f"A useful model needs {_FEW_POSTS} labelled posts or more.", stacklevel=1)
-    if posts["reviewed"].any() and has_target(model):
+    if posts["reviewed"].any() and targets_of(model):
         warnings.warn(
             "Posts from `skthreat review` are harder than most, and they are among those that "
             "the threshold is chosen on. Trust the held-out scores over the target.",
@@ -140,8 +141,8 @@ def run(arguments: argparse.Namespace) -> None:
     if trial.split is not None and trial.scores is not None:
         show(describe_split(trial.split, posts) + "\n")
         show(describe_scores(trial.scores, model.prevalence) + "\n")
-    if has_target(fitted):
-        show(describe_target(fitted))
+    if targets := targets_of(fitted):
+        show(describe_targets(targets, fitted.threshold_))
     show(verdict)
 
 

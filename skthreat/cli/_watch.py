@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ._model import load_named_model
 from ._parsing import add_command, add_encoder_folder, add_model, add_positive
 
 _EXAMPLES = """
@@ -73,7 +74,6 @@ def run(arguments: argparse.Namespace) -> None:
     $SKTHREAT_X_TOKEN. Ctrl-C finishes the posts in hand; a second one does not.
     """
     from .. import streams
-    from ..scoring import is_published, load_model
     from ._status_line import StatusLine
 
     # Mistakes in these show before a model is loaded.
@@ -85,12 +85,11 @@ def run(arguments: argparse.Namespace) -> None:
     }
     if not arguments.no_default_allow:
         lists["allow"] += streams.WELL_KNOWN_DOMAINS
+    model, positive = load_named_model(arguments)
     watcher = streams.Watcher(
-        load_model(
-            arguments.model, positive=arguments.positive, encoder_folders=arguments.encoder_folder
-        ),
+        model,
         source,
-        positive=None if is_published(arguments.model) else arguments.positive,
+        positive=positive,
         outputs=outputs,
         on_notice=line.notice,
         **lists,

@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._holdout import MIN_ROWS_OF_A_CLASS, Rows, draw_groups
 from .._neural.seeding import own_generator
+from .._operating_point import Mask
 from .._validation import Texts
 from ..io._errors import flag
 from ..neighbours import near_duplicate_groups
@@ -14,8 +14,6 @@ from ._near_copies import has_near_copy
 from ._split import split_by_time
 
 SPLITS = ("auto", "time", "groups", "random")
-
-Mask = NDArray[np.bool_]
 
 
 class Split(NamedTuple):

@@ -9,7 +9,7 @@ from sklearn.utils._param_validation import Interval, validate_params
 
 from .._validation import check_texts, distinct
 from ..neighbours._copies import NEAR_COPY, comparable_words
-from ..neighbours._similarity_join import _pairs, _Sets
+from ..neighbours._similarity_join import similar_to_known
 
 
 @validate_params(
@@ -46,16 +46,4 @@ def has_near_copy(
     trained = np.zeros(len(unique), dtype=bool)
     trained[rows[len(test) :]] = True
 
-    sets = _Sets(unique, threshold)
-    words, owners, places = sets.prefixes()
-    known, asking = np.flatnonzero(trained[owners]), np.flatnonzero(~trained[owners])
-    starts, stops = (np.searchsorted(words[known], words[asking], end) for end in ("left", "right"))
-    found, reach = trained.copy(), 1
-    # One copy is enough, so a post from a flood is settled after its first few candidates.
-    while len(asking):
-        for left, right in _pairs(starts, np.minimum(starts + reach, stops)):
-            found[sets.similar(owners, places, asking[left], known[right])[0]] = True
-        open_still = ~found[owners[asking]] & (starts + reach < stops)
-        asking, starts, stops = asking[open_still], starts[open_still] + reach, stops[open_still]
-        reach *= 4
-    return found[rows[: len(test)]]
+    return similar_to_known(unique, trained, threshold)[rows[: len(test)]]

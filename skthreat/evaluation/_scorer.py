@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pandas.api.types import is_list_like
 from scipy.special import logsumexp
 from sklearn import metrics
 from sklearn.pipeline import Pipeline
 
 from .._calibration import Matrix, log_odds, logs_of
+from .._nesting import features_of, unwrapped
+from .._threat import as_labels
 from ..io import threat_labels
 from ._scores import known_labels
 
@@ -71,8 +72,7 @@ class ThreatScorer:
         self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Any:
         """Return the one score, or all of them by name."""
-        model = getattr(estimator, "best_estimator_", estimator)
-        model, X = _last_step(model, X)
+        model, X = _last_step(unwrapped(estimator), X)
         known = np.asarray(model.classes_)
         truth = known_labels(y, known)
         wanted = METRICS if self.metric is None else [self.metric]
@@ -96,7 +96,7 @@ class ThreatScorer:
 
     def _threat(self, model: Any, classes: NDArray[Any]) -> NDArray[np.bool_]:
         if self.pos_label is not None:
-            named = list(self.pos_label) if is_list_like(self.pos_label) else [self.pos_label]
+            named = as_labels(self.pos_label)
         # A bare classifier's `threat_` may be a guess.
         elif hasattr(model, "decide") and model.threat_ is not None:
             named = model.classes_[model.threat_].tolist()
@@ -117,9 +117,7 @@ class ThreatScorer:
 def _last_step(model: Any, X: Any) -> tuple[Any, Any]:
     """Return the part that decides, and X as it sees it, so that no encoder runs twice."""
     while isinstance(model, Pipeline) and not hasattr(model, "decide"):
-        for _, _, step in model._iter(with_final=False):
-            X = step.transform(X)
-        model = model[-1]
+        model, X = model[-1], features_of(model, X)
     return model, X
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn import metrics
 
 from .._operating_point import at_prevalence
+from .._threat import as_labels
 from ..io._errors import listed
 from ..scoring import PostScorer
 from ._rates import Rate, rate_of
@@ -114,7 +115,7 @@ def scores_of(truth: ArrayLike, predicted: ArrayLike, scores: ArrayLike, threats
     # As numbers, since scikit-learn refuses some label types and is slow on strings.
     classes, codes = np.unique(np.concatenate([truth, predicted]), return_inverse=True)
     wanted, given = np.split(codes, 2)
-    named = list(threats) if pd.api.types.is_list_like(threats) else [threats]
+    named = as_labels(threats)
     is_threat = np.array([label in named for label in classes.tolist()])
     real, flagged = is_threat[wanted], is_threat[given]
     columns = metrics.precision_recall_fscore_support(wanted, given, zero_division=np.nan)

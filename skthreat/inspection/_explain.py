@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._nesting import pass_through
 from .._neural.seeding import own_generator
 from .._validation import distinct
 from ..io._errors import flag
 from ._explanation import Explanation
 from ._lime import fit_surrogate
-from ._parts import networks_of, parts_of, pass_through
+from ._parts import networks_of, parts_of
 from ._samples import draw_samples
 from ._target import ask
 from ._words import Words

@@ -12,12 +12,13 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from .._nesting import pass_through, unwrapped
 from .._neural.seeding import own_generator
 from .._validation import check_texts
 from ._explain import check_post, ranked
 from ._explanation import Explanation
 from ._lime import fit_surrogate
-from ._parts import pass_through, selector_of, unwrapped
+from ._parts import selector_of
 from ._target import ask
 
 _MOST_FEATURES = 3000

@@ -1,12 +1,13 @@
 """Finding a stage inside a fitted model, however it is nested."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+
+from .._nesting import unwrapped
 
 
 class Part(NamedTuple):
@@ -14,13 +15,6 @@ class Part(NamedTuple):
 
     estimator: Any
     before: tuple[Any, ...]
-
-
-def unwrapped(model: Any) -> Any:
-    """Return the model that a search chose, or that was frozen."""
-    if isinstance(model, FrozenEstimator):
-        return unwrapped(model.estimator)
-    return getattr(model, "best_estimator_", model)
 
 
 def parts_of(model: Any, before: tuple[Any, ...] = ()) -> Iterator[Part]:
@@ -38,12 +32,6 @@ def parts_of(model: Any, before: tuple[Any, ...] = ()) -> Iterator[Part]:
         fitted = _estimators_in([value for name, value in held.items() if name.endswith("_")])
         for inner in fitted or _estimators_in(list(held.values())):
             yield from parts_of(inner, before)
-
-
-def pass_through(steps: Sequence[Any], X: Any) -> Any:
-    for step in steps:
-        X = step.transform(X)
-    return X
 
 
 def networks_of(model: Any) -> list[Any]:

@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._calibration import Matrix, log_odds
+from .._nesting import unwrapped
 from ..io import ReadError
 from ..io._errors import flag, listed, quoted
 from ..io._labels import chosen_keys, label_key
 from ..scoring import PostScorer
-from ._parts import unwrapped
 
 
 class Answers(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .._terminal import printable
+from .._terminal import printable, printable_line
 
 if TYPE_CHECKING:
     from ._explanation import Explanation
@@ -17,9 +17,9 @@ _FAINTEST = 0.1
 def describe(explanation: "Explanation", n: int, colour: bool) -> str:
     scale = explanation.scale if colour else float("inf")
     post = "".join(_shaded(piece, weight / scale) for piece, weight in explanation.pieces())
-    labels = " or ".join(map(_one_line, explanation.labels))
+    labels = " or ".join(map(printable_line, explanation.labels))
     lines = [
-        f"Prediction: {_one_line(explanation.prediction)}. "
+        f"Prediction: {printable_line(explanation.prediction)}. "
         f"Score for {labels}: {explanation.score:.3f}.",
         "",
         # The bar keeps a post's own lines from passing for ours.
@@ -28,7 +28,7 @@ def describe(explanation: "Explanation", n: int, colour: bool) -> str:
     ]
     for word, weight in explanation.strongest(n).items():
         bar = ("+" if weight > 0 else "-") * round(_BAR * abs(weight) / explanation.scale)
-        shown = _one_line(word)
+        shown = printable_line(word)
         shown = shown if len(shown) <= _WIDEST_WORD else shown[: _WIDEST_WORD - 3] + "..."
         lines.append(f"{weight:+6.2f}  {bar:<{_BAR}}  {shown}")
     if not len(explanation.strongest(n)):
@@ -41,7 +41,7 @@ def describe(explanation: "Explanation", n: int, colour: bool) -> str:
     ]
     if explanation.neighbours:
         lines += ["", "Nearest training posts, by their share of words in common:"]
-        lines += [f"{share:6.2f}  {_one_line(text)}" for text, share in explanation.neighbours]
+        lines += [f"{share:6.2f}  {printable_line(text)}" for text, share in explanation.neighbours]
     return "\n".join(lines)
 
 
@@ -52,7 +52,3 @@ def _shaded(piece: str, strength: float) -> str:
     shades = _RAISING if strength > 0 else _LOWERING
     shade = shades[min(int(abs(strength) * len(shades)), len(shades) - 1)]
     return f"\x1b[38;5;16;48;5;{shade}m{text}\x1b[0m"
-
-
-def _one_line(value: object) -> str:
-    return printable(" ".join(str(value).split()))

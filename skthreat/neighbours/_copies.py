@@ -65,14 +65,14 @@ def hold_out_posts(
     X: Any, codes: Rows, fraction: float, rng: np.random.RandomState
 ) -> tuple[Rows, Rows]:
     """Like `hold_out`; if X is texts, near copies stay on one side, or they would flatter it."""
-    if not fraction or not _is_texts(X):
+    if not fraction or not is_texts(X):
         return hold_out(codes, fraction, rng)
     train, held = hold_out(codes, fraction, rng, near_duplicate_groups(X))
     # Where nearly all posts are copies, a flattering calibration is still better than none.
     return (train, held) if len(held) else hold_out(codes, fraction, rng)
 
 
-def _is_texts(X: Any) -> bool:
+def is_texts(X: Any) -> bool:
     # Before the conversion, which would make an object of every number in a matrix.
     if getattr(X, "shape", (0,))[1:] not in ((), (1,)):
         return False

@@ -1,10 +1,11 @@
-"""The connected groups of word sets above a Jaccard threshold, without comparing all pairs."""
+"""Word sets that are similar above a Jaccard threshold, without comparing all pairs."""
 
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -39,6 +40,25 @@ def connected_sets(texts: Texts, threshold: float) -> Rows:
         apart = groups[owners[left]] != groups[owners[right]]
         groups = _join(groups, *sets.similar(owners, places, left[apart], right[apart]))
     return groups
+
+
+def similar_to_known(
+    texts: Texts, is_known: NDArray[np.bool_], threshold: float
+) -> NDArray[np.bool_]:
+    """Tell which texts are known, or similar to one that is."""
+    sets = _Sets(texts, threshold)
+    words, owners, places = sets.prefixes()
+    known, asking = np.flatnonzero(is_known[owners]), np.flatnonzero(~is_known[owners])
+    starts, stops = (np.searchsorted(words[known], words[asking], end) for end in ("left", "right"))
+    found, reach = is_known.copy(), 1
+    # One copy is enough, so a post from a flood is settled after its first few candidates.
+    while len(asking):
+        for left, right in _pairs(starts, np.minimum(starts + reach, stops)):
+            found[sets.similar(owners, places, asking[left], known[right])[0]] = True
+        open_still = ~found[owners[asking]] & (starts + reach < stops)
+        asking, starts, stops = asking[open_still], starts[open_still] + reach, stops[open_still]
+        reach *= 4
+    return found
 
 
 class _Sets:

@@ -4,7 +4,6 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from imblearn.pipeline import Pipeline
 from numpy.typing import NDArray
 from sklearn.base import _fit_context
@@ -15,22 +14,23 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._calibration import Blend, Matrix, best_tilt, log_odds
 from .._holdout import count_rows, take_rows
+from .._nesting import features_of
 from .._neural.seeding import own_generator
-from .._operating_point import HeldOutScores
+from .._operating_point import TARGETS, HeldOutScores, targets_of
 from .._threat import threat_mask
 from .._validation import check_labels, check_weights
 from ..neighbours._copies import hold_out_posts
 from ._folds import cross_validated_odds
 from ._identity_swapper import IdentitySwapper
 from ._moved_band import Scale, critical_odds, has_band, log_odds_near
-from ._steps import augmented, features_of, fit_rows
+from ._steps import augmented, fit_rows
+from ._threshold import ThresholdMixin, too_few_held_out, unknown_threat
 
-_TARGETS = ("min_precision", "min_recall", "prevalence")
 # From here on, cross-validation would add little to the held-out rows.
 _ENOUGH_ROWS = 5000
 
 
-class DetectorPipeline(Pipeline):
+class DetectorPipeline(ThresholdMixin, Pipeline):
     """A pipeline that ends in a classifier, with calibrated scores and a tuned threshold.
 
     `fit` sets raw rows aside before any step, so that no sampler or supervised encoder has seen
@@ -103,19 +103,14 @@ class DetectorPipeline(Pipeline):
         **Pipeline._parameter_constraints,
         "pos_label": "no_validation",
         "threshold": [StrOptions({"auto"}), Interval(Real, 0, 1, closed="both")],
-        **{name: [Interval(Real, 0, 1, closed="neither"), None] for name in _TARGETS},
+        **{name: [Interval(Real, 0, 1, closed="neither"), None] for name in TARGETS},
         "augment": [IdentitySwapper, None],
         "validation_fraction": [Interval(Real, 0, 1, closed="left")],
         "refit": ["boolean", StrOptions({"fast"})],
         "random_state": ["random_state"],
     }
     transform_input = None
-    # What a model lacks if it was stored before these existed.
-    augment: IdentitySwapper | None = None
-    min_precision: float | None = None
-    min_recall: float | None = None
-    prevalence: float | None = None
-    held_out_: HeldOutScores | None = None
+    augment: IdentitySwapper | None = None  # For a model that was stored before this existed.
 
     def __init__(
         self,
@@ -159,8 +154,8 @@ class DetectorPipeline(Pipeline):
             )
         classes, codes = check_labels(y, count_rows(X))
         threat: Any = threat_mask(self.pos_label, classes)
-        if threat is None and (self.threshold != "auto" or self._has_target):
-            raise _unknown_threat("A threshold", classes)
+        if threat is None and (self.threshold != "auto" or targets_of(self)):
+            raise unknown_threat("A threshold", classes)
         weights, _ = check_weights(sample_weight, None, classes, codes)
         if sample_weight is not None:
             params["sample_weight"] = weights
@@ -169,8 +164,8 @@ class DetectorPipeline(Pipeline):
         train, held = hold_out_posts(X, codes, self.validation_fraction, rng)
         held = held[weights[held] > 0]
         refits_all = self.refit != "fast" and self.refit
-        if self._has_target and not refits_all and len(set(threat[codes[held]])) < 2:
-            raise _too_few_held_out()
+        if targets_of(self) and not refits_all and len(set(threat[codes[held]])) < 2:
+            raise too_few_held_out()
         labels = classes[codes]
         always = {} if threat is None else {"pos_label": classes[threat].tolist()}
         offered = {"X_val": take_rows(X, held), "y_val": labels[held]} if len(held) else {}
@@ -187,7 +182,7 @@ class DetectorPipeline(Pipeline):
             scale, critical = Scale(self.calibration_, threat), np.full(len(codes), np.nan)
             if len(held):
                 critical[held] = critical_odds(classifier, X_val, scale, odds)
-            if self._has_target and refits_all and len(held) < _ENOUGH_ROWS:
+            if targets_of(self) and refits_all and len(held) < _ENOUGH_ROWS:
                 crossed = cross_validated_odds(self, X, labels, scale, always, params, rng)
                 critical = max(critical, crossed, key=lambda odds: np.isfinite(odds).sum())
             rows = ~np.isnan(critical) & (weights > 0)
@@ -214,42 +209,11 @@ class DetectorPipeline(Pipeline):
             sides = probabilities @ np.column_stack([~threat, threat])
             self.tuned_threshold_ = float(best_tilt(sides, weights)[0])
 
-    @property
-    def threshold_(self) -> float | None:
-        """Follows the settings, so that it can be moved without fitting again."""
-        tuned = self.tuned_threshold_
-        if not self._has_target:
-            return tuned if self.threshold == "auto" else float(self.threshold)
-        held = self._held_out("A target")
-        usual: Any = tuned if self.prevalence is None else held.best_f1(self.prevalence)
-        if self.min_precision is None and self.min_recall is None:
-            return usual
-        return held.meet(self.min_precision, self.min_recall, self.prevalence, usual)
-
-    def threshold_table(self) -> pd.DataFrame:
-        """Return each threshold's held-out `precision`, `recall` and `false_alarms`.
-
-        The precision is that at `prevalence`, if it is set.
-        """
-        check_is_fitted(self)
-        return self._held_out("A threshold").table(self.prevalence)
-
-    @property
-    def _has_target(self) -> bool:
-        return self.threshold == "auto" and any(getattr(self, n) is not None for n in _TARGETS)
-
-    def _held_out(self, wanted: str) -> HeldOutScores:
-        if self.threat_ is None:
-            raise _unknown_threat(wanted, self.classes_)
-        if not self.held_out_:
-            raise _too_few_held_out()
-        return self.held_out_
-
     def predict_proba(self, X: Any) -> Matrix:
         """Return calibrated probabilities, in the order of `classes_`."""
         check_is_fitted(self)
         classifier, X = self.steps[-1][1], features_of(self, X)
-        moved = self.threshold != "auto" or self._has_target
+        moved = self.threshold != "auto" or targets_of(self)
         if moved and has_band(classifier) and self.held_out_ is not None:
             scale = Scale(self.calibration_, self.threat_)
             return self.calibration_([log_odds_near(classifier, X, scale, self.threshold_)])
@@ -263,22 +227,12 @@ class DetectorPipeline(Pipeline):
         """Return each post's summed probability of the labels that are the threat."""
         check_is_fitted(self)
         if self.threat_ is None:
-            raise _unknown_threat("A score", self.classes_)
+            raise unknown_threat("A score", self.classes_)
         return self.predict_proba(X)[:, self.threat_].sum(axis=1)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each post's label: one of the threat's if its score reaches the threshold."""
         return self.decide(self.predict_proba(X))
-
-    def decide(self, probabilities: Matrix) -> NDArray[Any]:
-        """Return the labels for the output of `predict_proba`, without scoring the posts again."""
-        worth = probabilities * self.tilt_
-        if self.threat_ is not None:
-            flagged = probabilities[:, self.threat_].sum(axis=1) >= self.threshold_
-            worth[flagged[:, np.newaxis] != self.threat_] = -np.inf
-        elif self.threshold_ is not None:
-            raise _unknown_threat("A threshold", self.classes_)
-        return self.classes_[worth.argmax(axis=1)]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the accuracy of `predict`, as every scikit-learn classifier does."""
@@ -294,18 +248,3 @@ class DetectorPipeline(Pipeline):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "calibration_")
-
-
-def _too_few_held_out() -> ValueError:
-    return ValueError(
-        "A wanted precision or recall, or a prevalence, needs held-out scores of both threats and "
-        "harmless posts, and this model has none. Fit it anew, with more posts or a higher "
-        'validation_fraction, or use the "fast" profile, which can cross-validate.'
-    )
-
-
-def _unknown_threat(wanted: str, classes: NDArray[Any]) -> ValueError:
-    return ValueError(
-        f"{wanted} needs to know which of the labels {classes.tolist()} are the threat. "
-        "Name them with pos_label=, and fit again."
-    )

@@ -8,9 +8,10 @@ from sklearn.base import clone
 
 from .._calibration import Matrix
 from .._holdout import Rows, take_rows
-from ..neighbours._copies import _is_texts, near_duplicate_groups
+from .._nesting import features_of
+from ..neighbours._copies import is_texts, near_duplicate_groups
 from ._moved_band import Scale, critical_odds
-from ._steps import features_of, fit_rows
+from ._steps import fit_rows
 
 _N_FOLDS = 5
 _NEVER = -1
@@ -18,7 +19,7 @@ _NEVER = -1
 
 def draw_folds(X: Any, codes: Rows, rng: np.random.RandomState) -> Rows:
     """Return each row's fold, stratified, with near copies together; -1 is always trained on."""
-    groups = near_duplicate_groups(X) if _is_texts(X) else np.arange(len(codes))
+    groups = near_duplicate_groups(X) if is_texts(X) else np.arange(len(codes))
     sizes = np.bincount(groups)
     kinds = codes[np.unique(groups, return_index=True)[1]]
     folds = np.empty(len(sizes), dtype=np.intp)

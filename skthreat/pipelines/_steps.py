@@ -27,10 +27,3 @@ def augmented(
     sampler = clone(augment)
     more_X, more_y = sampler.fit_resample(X, y, pos_label=offered.get("pos_label"))
     return more_X, more_y, _check_method_params(X, params, sampler.sample_indices_)
-
-
-def features_of(pipeline: Any, X: Any) -> Any:
-    """Return X as the last step sees it."""
-    for _, _, step in pipeline._iter(with_final=False):
-        X = step.transform(X)
-    return X

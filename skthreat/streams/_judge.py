@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from .._calibration import log_odds
+from .._nesting import pass_through, unwrapped
 from .._validation import check_texts
 from ..classifiers import CascadeClassifier, NgramClassifier
 from ..classifiers._word_weights import word_weights
@@ -43,13 +43,13 @@ class Judge:
         self._allow = allow
         self._steps: list[Any] = []  # Those before the fast tier.
         self._cascades: list[tuple[list[Any], CascadeClassifier]] = []
-        self._fast = self._find_fast_tier(getattr(model, "best_estimator_", model))
+        self._fast = self._find_fast_tier(model)
 
     def warm_up(self) -> None:
         """Compile networks and load word lists now, so that no post waits for it."""
         self._scorer([_WARM_UP])
         for steps, cascade in self._cascades:
-            log_odds(cascade.accurate_, _transformed([_WARM_UP], steps))
+            log_odds(cascade.accurate_, pass_through(steps, check_texts([_WARM_UP])))
         self._allow.indicators_in(_WARM_UP)
         comparable_words([_WARM_UP])
 
@@ -80,12 +80,11 @@ class Judge:
         if self._fast is None or not texts:
             return [{} for _ in texts]
         threat = np.isin(self._fast.classes_, self._scorer.threats)
-        weights = word_weights(self._fast, _transformed(texts, self._steps), threat=threat)
-        return list(map(_strongest, weights))
+        cleaned = pass_through(self._steps, check_texts(texts))
+        return list(map(_strongest, word_weights(self._fast, cleaned, threat=threat)))
 
     def _find_fast_tier(self, model: Any) -> NgramClassifier | None:
-        if isinstance(model, FrozenEstimator):
-            return self._find_fast_tier(model.estimator)
+        model = unwrapped(model)
         if isinstance(model, Pipeline):
             *before, (_, last) = model.steps
             # Samplers and "passthrough" have no `transform`.
@@ -95,13 +94,6 @@ class Judge:
             self._cascades.append((self._steps.copy(), model))
             return self._find_fast_tier(model.fast_)
         return model if isinstance(model, NgramClassifier) else None
-
-
-def _transformed(texts: list[str], steps: list[Any]) -> Any:
-    features = check_texts(texts)
-    for step in steps:
-        features = step.transform(features)
-    return features
 
 
 def _strongest(weights: dict[str, float]) -> dict[str, float]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from .._terminal import printable
+from .._terminal import printable_line
 from ._wanted import Wanted
 
 _SECONDS_BETWEEN_REPEATS = 30
@@ -94,7 +94,7 @@ class Session:
             if now < self._said.get(topic, now):
                 return
             self._said[topic] = now + _SECONDS_BETWEEN_REPEATS
-        self._on_notice(printable(" ".join(text.split())))
+        self._on_notice(printable_line(text))
 
     def broken(self, what: str, cause: str) -> None:
         self.status.broken += 1

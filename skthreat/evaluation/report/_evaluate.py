@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..._holdout import Rows
+from ..._nesting import unwrapped
 from ..._neural.seeding import own_generator
 from ..._operating_point import at_prevalence, check_share
 from ..._validation import check_texts
-from ...inspection._parts import unwrapped
 from ...io import ReadError, tidy_labels
 from ...io._errors import flag
 from ...neighbours import near_duplicate_groups

@@ -1,11 +1,13 @@
 """What the page's templates need beyond the report's own tables."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..._neural.progress import progress_bar
+from ..._percent import percent
 from ...inspection import Explanation, explain
 from ...inspection._explain import LONGEST_POST
 from ...inspection._html import render
@@ -30,7 +32,7 @@ def render_page(report: "Report", title: str, n_mistakes: int) -> str:
         worst=_worst_mistakes(report, n_mistakes),
         shows_posts=n_mistakes > 0,
         n_resamples=N_RESAMPLES,
-        percent=_percent,
+        percent=partial(percent, missing="–"),
         known=lambda value: not math.isnan(value),
         count="{:,}".format,
     )
@@ -53,7 +55,3 @@ def _worst_mistakes(report: "Report", n: int) -> list[tuple[Any, Explanation]]:
             explained.append((post, explain(report.model, text, label=report.threats)))
             bar.update()
     return explained
-
-
-def _percent(share: float, digits: int = 1) -> str:
-    return "–" if math.isnan(share) else f"{100 * share:.{digits}f}"

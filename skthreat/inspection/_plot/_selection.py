@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._calibration import Matrix
 from ..._holdout import count_rows, take_rows
+from ..._nesting import pass_through
 from ..._neural.seeding import draw_seed, own_generator
 from ..._validation import check_labels
-from .._parts import pass_through, selector_of
+from .._parts import selector_of
 from ._axes import add_legend, plain, pyplot, several_axes
 
 _COMPONENTS = 50

@@ -2,7 +2,7 @@
 
 import re
 
-from ..._terminal import printable
+from ..._terminal import printable_line
 from .._alert import Alert
 
 _SCHEME = re.compile(r"(?i)(http)?(s?)://")
@@ -35,7 +35,7 @@ def defang(text: str) -> str:
 
 def one_line(text: str, length: int) -> str:
     """Return text that is short, defanged, and cannot drive a terminal or forge a line."""
-    line = defang(printable(" ".join(text[: 4 * length].split())))
+    line = defang(printable_line(text[: 4 * length]))
     return line if len(line) <= length and len(text) <= 4 * length else line[: length - 3] + "..."
 
 

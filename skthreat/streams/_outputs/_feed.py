@@ -3,6 +3,7 @@
 import sys
 from typing import TextIO
 
+from ..._terminal import encodable
 from .._alert import Alert
 from ._base import Output, print_now
 from ._defang import describe
@@ -37,5 +38,4 @@ class Feed(Output):
         """Print the alerts."""
         file = self.file or sys.stdout
         text = "".join("\n    ".join(describe(alert, 1000)) + "\n\n" for alert in alerts)
-        encoding = file.encoding or "utf-8"
-        print_now(file, text.encode(encoding, "backslashreplace").decode(encoding))
+        print_now(file, encodable(text, file))

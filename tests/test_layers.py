@@ -1,0 +1,127 @@
+"""Imports run one way. Late imports and the lazy stubs count too."""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+import skthreat
+
+ROOT = Path(skthreat.__file__).parent
+# A part imports only from those before it. "_*" is the private modules at the top.
+LAYERS = [
+    "_*",
+    "_neural",
+    "text",
+    "neighbours",
+    "encoders",
+    "feature_selection",
+    "classifiers",
+    "pipelines",
+    "persistence",
+    "io",
+    "datasets",
+    "scoring",
+    "inspection",
+    "evaluation",
+    "streams",
+    "cli",
+    "__init__",
+    "__main__",
+]
+# Model files name classes by their public names, which are looked up only when a file is read.
+BY_NAME = ("skthreat.persistence._classes", "skthreat")
+NOT_YET_RENAMED = {"_ENDINGS", "_FORMULA", "_find_chosen", "_is_threat", "_read"}  # All in io.
+
+
+class Import(NamedTuple):
+    importer: str
+    module: str
+    name: str
+    runs: bool = True  # False if it is only for type checkers.
+
+
+def module_of(path: Path) -> str:
+    return ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+FILES = sorted([*ROOT.rglob("*.py"), *ROOT.rglob("*.pyi")])
+MODULES = {module_of(path) for path in FILES}
+
+
+def imports_in(source: str, importer: str, package: str) -> Iterator[Import]:
+    nodes = list(ast.walk(ast.parse(source)))
+    blocks = [n for n in nodes if isinstance(n, ast.If) and "TYPE_CHECKING" in ast.unparse(n.test)]
+    for node in nodes:
+        runs = not any(node in block.body for block in blocks)
+        if isinstance(node, ast.Import):
+            yield from (Import(importer, alias.name, "", runs) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            for alias in node.names:
+                if f"{module}.{alias.name}" in MODULES:
+                    yield Import(importer, f"{module}.{alias.name}", "", runs)
+                else:
+                    yield Import(importer, module, alias.name, runs)
+
+
+@cache
+def own_imports() -> list[Import]:
+    return [
+        found
+        for path in FILES
+        for found in imports_in(
+            path.read_text("utf-8"), module_of(path), module_of(path.with_name("__init__.py"))
+        )
+        if found.module in MODULES and found[:2] != BY_NAME
+    ]
+
+
+def layer_of(module: str) -> int:
+    part = f"{module}.__init__".split(".")[1]
+    return LAYERS.index("_*" if part.startswith("_") and part not in LAYERS else part)
+
+
+@pytest.mark.parametrize(
+    ("source", "module"),
+    [
+        ("import skthreat.cli", "skthreat.cli"),
+        ("from .. import cli", "skthreat.cli"),
+        ("from . import _read", "skthreat.io._read"),
+        ("def late():\n    from ..cli._main import main", "skthreat.cli._main"),
+        ("if TYPE_CHECKING:\n    from skthreat import load", "skthreat"),
+    ],
+)
+def test_every_spelling_of_an_import_is_seen(source, module):
+    (found,) = imports_in(source, "skthreat.io._write", "skthreat.io")
+    assert found.module == module
+
+
+def test_a_part_imports_only_from_those_before_it():
+    assert [i for i in own_imports() if layer_of(i.module) > layer_of(i.importer)] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = TopologicalSorter()
+    for found in own_imports():
+        if found.runs:
+            graph.add(found.importer, found.module)
+    assert set(graph.static_order()) <= MODULES  # A circle is a CycleError that names it.
+
+
+def test_no_module_imports_the_private_names_of_another():
+    private = [i for i in own_imports() if i.name.startswith("_") and not i.name.endswith("__")]
+    assert [i for i in private if i.name not in NOT_YET_RENAMED] == []
+
+
+def test_every_module_is_used():
+    files = {module_of(path) for path in FILES if not path.stem.startswith("__")}
+    # One that runs as a process of its own is named in a string.
+    sources = "".join(path.read_text("utf-8") for path in FILES)
+    unused = files - {i.module for i in own_imports()}
+    assert [module for module in unused if module.rpartition(".")[2] not in sources] == []
