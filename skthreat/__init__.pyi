@@ -1,3 +1,16 @@
+from . import classifiers as classifiers
+from . import datasets as datasets
+from . import encoders as encoders
+from . import evaluation as evaluation
+from . import feature_selection as feature_selection
+from . import inspection as inspection
+from . import io as io
+from . import neighbours as neighbours
+from . import persistence as persistence
+from . import pipelines as pipelines
+from . import scoring as scoring
+from . import streams as streams
+from . import text as text
 from .classifiers import BertClassifier as BertClassifier
 from .classifiers import BiTCNClassifier as BiTCNClassifier
 from .classifiers import CascadeClassifier as CascadeClassifier
