@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv-peers/bin
 
-.PHONY: demo test test-slow benchmark lock
+.PHONY: demo test test-slow test-install docs benchmark lock
 
 demo: .venv/installed
 	$(BIN)/skthreat demo
 
-test: .venv/installed
+test: .venv/installed docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -17,6 +17,16 @@ test: .venv/installed
 test-slow: .venv/installed .venv-peers/installed
 	$(BIN)/python -m pip install --quiet jax
 	$(BIN)/pytest -q -m slow
+
+# Installs a wheel and the last commit into new environments, and uses them. It needs uv.
+# PYTHONS names two interpreters, one for each; QUICK=1 runs the demo twice, not eight times.
+test-install:
+	$(PYTHON) tests/installing.py $(if $(QUICK),--quick) $(PYTHONS)
+
+# The manual, in build/docs. It starts afresh, since Sphinx would not warn again of unchanged pages.
+docs: .venv/installed
+	rm -rf build/docs docs/generated
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/docs
 
 # The detector beside its peers; about an hour on two cores, and it resumes where it stopped.
 benchmark: .venv/installed .venv-peers/installed
