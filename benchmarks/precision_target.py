@@ -23,8 +23,6 @@ def unfitted(profile, name):
     if profile == "fast":
         return make_detector("fast", random_state=0)
     stored = pickle.loads(path_of(name).read_bytes())[profile]
-    if "held_out_" not in vars(stored):
-        raise SystemExit(f"{path_of(name)} held out other rows. Delete it and run quality again.")
     # With its seed, the same rows are held out again, so the encoder has not seen them.
     return clone(stored).set_params(classify__accurate=FrozenEstimator(stored[-1].accurate_))
 

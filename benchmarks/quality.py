@@ -11,6 +11,7 @@ from sklearn.frozen import FrozenEstimator
 
 from benchmarks.common import MINILM, RESULTS, SETS, load, macro_f1, timed
 from skthreat import make_detector
+from skthreat.io import threat_labels
 
 
 def path_of(name, model=MINILM):
@@ -20,7 +21,9 @@ def path_of(name, model=MINILM):
 def fit_profiles(name, model):
     texts, labels = load(name, "train")
     detectors = {
-        profile: make_detector(profile, model=model, random_state=0)
+        profile: make_detector(
+            profile, model=model, pos_label=threat_labels(labels), random_state=0
+        )
         for profile in ("fast", "balanced", "accurate")
     }
     seconds = {p: timed(detectors[p].fit, texts, labels)[0] for p in ("fast", "balanced")}

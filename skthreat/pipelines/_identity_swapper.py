@@ -1,11 +1,8 @@
 """Copies of training posts that name other identities, so that naming one is no evidence."""
 
-import re
-import tomllib
-from functools import cache
-from importlib.resources import files
+from itertools import islice
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +13,10 @@ from .._holdout import Rows
 from .._neural.seeding import own_generator
 from .._threat import threat_mask
 from .._validation import TextInputMixin, Texts, check_labels, check_texts
+from ._identity_words import count_mentions, is_unkind, names_a_person, swap
 
 _COPIES_PER_MENTION = 5
-_WORD = re.compile(r"\w+")
+_COPIES_PER_POST = 3
 
 
 class IdentitySwapper(TextInputMixin, BaseEstimator):
@@ -27,7 +25,7 @@ class IdentitySwapper(TextInputMixin, BaseEstimator):
     In labelled data, a post that says "gay" or "Muslim" is nearly always abusive, so a model learns
     to flag the word. Here "they won again" gets the copy "gay people won again", and an insult to
     one group becomes an insult to another, each under its old label. Half of the copies or more
-    are of harmless posts. The words are English; slurs are never swapped.
+    are of harmless posts with no negative word. The words are English; slurs are never swapped.
 
     It is the `augment` of a `DetectorPipeline`, or a sampler in an imbalanced-learn pipeline.
 
@@ -74,68 +72,39 @@ class IdentitySwapper(TextInputMixin, BaseEstimator):
         """
         texts = check_texts(X)
         classes, codes = check_labels(y, len(texts))
-        threat, words = threat_mask(pos_label, classes), _words()
-        rng = own_generator(self.random_state)
-        mentions = _count_mentions(texts)
-        n_copies = int(min(self.share * len(texts), _COPIES_PER_MENTION * mentions.sum()))
-        usable = np.flatnonzero([n_copies and bool(words.person.search(text)) for text in texts])
-        harmless = np.ones(len(usable), bool) if threat is None else ~threat[codes[usable]]
-        rows = _draw(usable, harmless, n_copies, rng)
+        threat, rng = threat_mask(pos_label, classes), own_generator(self.random_state)
+        if threat is None:
+            threat = np.zeros(len(classes), dtype=bool)
+        mentions = count_mentions(texts)
+        n_copies = min(self.share * len(texts), _COPIES_PER_MENTION * mentions.sum())
+        drawn = []
+        for code, share in enumerate(_shares(np.bincount(codes), threat)):
+            rows = rng.permutation(np.flatnonzero(codes == code))
+            # "They are useless" may be harmless, but it would not stay so with an identity in it.
+            usable = (
+                row
+                for row in rows
+                if names_a_person(texts[row]) and (threat[code] or not is_unkind(texts[row]))
+            )
+            wanted = round(share * n_copies)
+            found = np.fromiter(islice(usable, wanted), dtype=np.intp)
+            drawn.append(np.tile(found, _COPIES_PER_POST)[:wanted])
+        rows = np.concatenate(drawn)
 
         # Half are spread evenly: an encoder carries a bias over to identities that no post names.
         chances = mentions + max(mentions.mean(), 1e-9)
         identities = rng.choice(len(chances), len(rows), p=chances / chances.sum())
-        copies = [_swap(texts[row], new, rng) for row, new in zip(rows, identities, strict=True)]
+        copies = [swap(texts[row], new, rng) for row, new in zip(rows, identities, strict=True)]
         self.sample_indices_ = np.append(np.arange(len(texts)), rows)
         return np.append(texts, np.array(copies, object)), classes[codes[self.sample_indices_]]
 
 
-class _Words(NamedTuple):
-    names: list[list[tuple[str, str]]]  # For each identity, some singulars with their plurals.
-    identity_of: dict[str, int]
-    person: re.Pattern[str]
+def _shares(counts: Rows, threat: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Return each class's share of the copies: half or more are harmless.
 
-
-@cache
-def _words() -> _Words:
-    lists = tomllib.loads((files(__package__) / "identities.toml").read_text("utf-8"))
-    adjectives, nouns, people = lists["adjectives"], lists["nouns"], lists["people"]
-    names = [
-        [(f"{word} {one}", f"{word} {many}") for one, many in people[:1] * 2 + people[:3]]
-        for word in adjectives
-    ] + [[pair] for pair in nouns]
-    forms = [[word] for word in adjectives] + nouns
-    singulars, plurals = ("|".join(words) for words in zip(*nouns, *people, strict=True))
-    person = (
-        # Not part of a link, a mention, a hashtag or a contraction.
-        r"(?<![^\s(\"“])(?:"
-        rf"(?:(?:{'|'.join(adjectives)}) )?(?:(?P<many>{plurals})|(?P<one>{singulars}))"
-        r"|(?P<they>they|them|everyone|everybody)|(?P<he>he|she|him|someone|somebody)"
-        r")(?![\w'’-]|\.\w)"
-    )
-    identity_of = {word.lower(): index for index, words in enumerate(forms) for word in words}
-    return _Words(names, identity_of, re.compile(person, re.IGNORECASE))
-
-
-def _count_mentions(texts: Texts) -> Rows:
-    names, identity_of, _ = _words()
-    found = (identity_of.keys() & _WORD.findall(text.lower()) for text in texts)
-    return np.bincount([identity_of[word] for words in found for word in words], None, len(names))
-
-
-def _draw(
-    rows: Rows, harmless: NDArray[np.bool_], n_copies: int, rng: np.random.RandomState
-) -> Rows:
-    """With mostly abusive copies, a harmless post would still be flagged for an identity."""
-    if not len(rows):
-        return rows
-    n_harmless = round(n_copies * max(harmless.mean(), 0.5)) * harmless.any()
-    sides = (rows[harmless], n_harmless), (rows[~harmless], min(n_copies - n_harmless, n_harmless))
-    return np.concatenate([np.resize(rng.permutation(side), count) for side, count in sides])
-
-
-def _swap(text: str, identity: int, rng: np.random.RandomState) -> str:
-    places, names = list(_words().person.finditer(text)), _words().names[identity]
-    place, (one, many) = places[rng.randint(len(places))], names[rng.randint(len(names))]
-    name = {"one": one, "he": f"the {one}"}.get(str(place.lastgroup), many)
-    return text[: place.start()] + name + text[place.end() :]
+    The threat's classes share the rest equally. Hate is often the rarest of them, and without its
+    copies, naming an identity would make any post look harmless.
+    """
+    harmless = max(counts[~threat].sum() / counts.sum(), 0.5)
+    each_threat = (1 - harmless) / max(threat.sum(), 1)
+    return np.where(threat, each_threat, harmless * counts / counts[~threat].sum())

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from imblearn.pipeline import make_pipeline
@@ -54,9 +56,9 @@ def test_copies_keep_their_label_and_weight_and_stay_out_of_the_hold_out():
 
 @pytest.mark.parametrize("threat", [0, 1])
 def test_at_least_half_of_the_copies_are_harmless(threat):
-    labels = np.arange(200) % 10 > 0
+    labels = np.arange(200) % 5 > 0
     _, more = IdentitySwapper(share=1).fit_resample(["women"] * 200, labels, pos_label=threat)
-    assert (more[200:] != threat).mean() == (0.5 if threat else 0.9)
+    assert (more[200:] != threat).mean() == (0.5 if threat else 0.8)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +67,19 @@ def test_at_least_half_of_the_copies_are_harmless(threat):
 )
 def test_links_mentions_and_parts_of_words_stay(post):
     assert len(IdentitySwapper(share=5).fit_resample([post, "a gay time"], [0, 1])[0]) == 2
+
+
+def test_a_harmless_post_is_copied_only_if_it_would_stay_harmless():
+    posts = ["they are useless", "they are trash", "they won", "women are fools"]
+    copies, labels = IdentitySwapper(share=5).fit_resample(posts, [0, 0, 0, 1])
+    assert {copy.split()[-1] for copy in copies[4:][labels[4:] == 0]} == {"won"}
+
+
+def test_a_rare_kind_of_threat_gets_as_many_copies_as_a_common_one():
+    labels = ["ok"] * 20 + ["hate"] * 10 + ["rude"] * 70
+    swapper = IdentitySwapper(share=0.4)
+    more = swapper.fit_resample(["women"] * 100, labels, pos_label=["hate", "rude"])[1]
+    assert Counter(more[100:]) == {"ok": 20, "hate": 10, "rude": 10}
 
 
 def test_posts_on_other_subjects_get_no_copies():

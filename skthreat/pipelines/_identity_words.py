@@ -1,0 +1,70 @@
+"""The words for identities and for people, and putting one in the other's place."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from .._holdout import Rows
+from .._validation import Texts
+
+_WORD = re.compile(r"\w+")
+
+
+class _Words(NamedTuple):
+    names: list[list[tuple[str, str]]]  # For each identity, some singulars with their plurals.
+    identity_of: dict[str, int]
+    person: re.Pattern[str]
+    unkind: set[str]
+
+
+def count_mentions(texts: Texts) -> Rows:
+    """Return the number of posts that name each identity."""
+    identity_of = _words().identity_of
+    found = (identity_of.keys() & _WORD.findall(text.lower()) for text in texts)
+    named = np.array([identity_of[word] for words in found for word in words], dtype=np.intp)
+    return np.bincount(named, minlength=len(_words().names))
+
+
+def names_a_person(text: str) -> bool:
+    return bool(_words().person.search(text))
+
+
+def is_unkind(text: str) -> bool:
+    return not _words().unkind.isdisjoint(_WORD.findall(text.lower()))
+
+
+def swap(text: str, identity: int, rng: np.random.RandomState) -> str:
+    """Put an identity in the place of one of the text's words for a person."""
+    places, names = list(_words().person.finditer(text)), _words().names[identity]
+    place, (one, many) = places[rng.randint(len(places))], names[rng.randint(len(names))]
+    name = {"one": one, "he": f"the {one}"}.get(str(place.lastgroup), many)
+    return text[: place.start()] + name + text[place.end() :]
+
+
+@cache
+def _words() -> _Words:
+    lists = tomllib.loads((files(__package__) / "identities.toml").read_text("utf-8"))
+    adjectives, nouns, people = lists["adjectives"], lists["nouns"], lists["people"]
+    names = [
+        [(f"{word} {one}", f"{word} {many}") for one, many in people[:1] * 2 + people[:3]]
+        for word in adjectives
+    ] + [[pair] for pair in nouns]
+    forms = [[word] for word in adjectives] + nouns
+    identity_of = {word.lower(): index for index, words in enumerate(forms) for word in words}
+    singulars, plurals = ("|".join(words) for words in zip(*nouns, *people, strict=True))
+    person = (
+        # Not part of a link, a mention, a hashtag or a contraction.
+        r"(?<![^\s(\"“])(?:"
+        rf"(?:(?:{'|'.join(adjectives)}) )?(?:(?P<many>{plurals})|(?P<one>{singulars}))"
+        r"|(?P<they>they|them|everyone|everybody)|(?P<he>he|she|him|someone|somebody)"
+        r")(?![\w'’-]|\.\w)"
+    )
+    lexicon = (files("vaderSentiment") / "vader_lexicon.txt").read_text("utf-8")
+    ratings = (line.split("\t") for line in lexicon.splitlines())
+    negative = {word for word, rating, *_ in ratings if float(rating) < 0}
+    unkind = negative - set(identity_of) | set(lists["unkind"])
+    return _Words(names, identity_of, re.compile(person, re.IGNORECASE), unkind)
