@@ -25,7 +25,18 @@ _NEARLY_ONE = 1 - 1e-15
 
 
 class UnreachableTargetError(ValueError):
-    """No threshold gives the wanted precision or recall. The message says what can be had."""
+    """No threshold gives the wanted precision or recall. The message says what can be had.
+
+    Attributes
+    ----------
+    threshold : float or None
+        The threshold that comes nearest.
+    trial : Trial or None
+        From `fit_and_test`: the fitted model without that target, and its test.
+    """
+
+    threshold: float | None = None
+    trial: Any = None
 
 
 def targets_of(detector: Any) -> dict[str, float]:
@@ -114,7 +125,7 @@ class HeldOutScores:
         check_share(recall, "min_recall")
         likely, sure = (self._spare(z, precision, recall, prevalence) for z in (_LIKELY, _SURE))
         if likely.max() < 0:
-            raise UnreachableTargetError(self._what_can_be(precision, recall, prevalence))
+            raise self._out_of_reach(precision, recall, prevalence)
         sure[likely < 0] = -np.inf
         good = sure >= min(sure.max(), 0)
         if recall is None:
@@ -141,9 +152,9 @@ class HeldOutScores:
         pairs = zip(self._bounds(z, prevalence), (precision, recall), strict=True)
         return np.min([bound - target for bound, target in pairs if target is not None], axis=0)
 
-    def _what_can_be(
+    def _out_of_reach(
         self, precision: float | None, recall: float | None, prevalence: float | None
-    ) -> str:
+    ) -> UnreachableTargetError:
         precisions, recalls = self._bounds(_LIKELY, prevalence)
         if precision is None or (recall is not None and recall > recalls.max()):
             wanted, row = f"A recall of {recall:g}", recalls.argmax()
@@ -155,10 +166,12 @@ class HeldOutScores:
             row = np.where(recalls >= (recall or 0), precisions, -1).argmax()
             found = self.hits[row] / self.hits[-1]
             best = f"{_rounded_down(precisions[row])}, which finds {found:.0%} of the threats"
-        return (
+        error = UnreachableTargetError(
             f"{wanted} cannot be reached. The most that {len(self):,} held-out posts support is "
             f"{best}. Ask for that or less, or label more posts."
         )
+        error.threshold = float(self.thresholds[row])
+        return error
 
 
 def _rounded_down(share: float) -> str:

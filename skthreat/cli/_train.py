@@ -3,12 +3,12 @@
 import argparse
 import time
 import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ._labelled import read_labelled
 from ._output import counted, joined, note, show
 from ._parsing import add_command, add_overwrite, add_positive, add_reading
+from ._saving import REFIT_BELOW, final_model, save_model, spare_name
 from ._scores import describe_scores, describe_split
 from ._settings import apply_settings, parse_setting
 from ._targets import add_targets, apply_targets, describe_targets
@@ -26,8 +26,6 @@ skthreat train old.csv new.csv -o threats.skthreat --overwrite --set threshold=0
 skthreat train tweets.tsv -o rnn.skthreat --system neighbour-rnn --set classify__epochs=5
 """
 _FEW_POSTS = 50
-# Below this, every post counts, and a second fit of a network is short.
-_REFIT_BELOW = 1000
 
 
 def register(commands: Any) -> None:
@@ -85,7 +83,7 @@ def register(commands: Any) -> None:
         "--refit",
         action=argparse.BooleanOptionalAction,
         help="after the test, fit again on all posts (default: after a split by time, for the fast "
-        f"profile, and below {_REFIT_BELOW:,} posts)",
+        f"profile, and below {REFIT_BELOW:,} posts)",
     )
 
 
@@ -96,10 +94,9 @@ def run(arguments: argparse.Namespace) -> None:
     the choice of the threshold: the newest if the files have times, and otherwise
     whole groups of near copies.
     """
-    from .._operating_point import targets_of
+    from .._operating_point import UnreachableTargetError, targets_of
     from ..evaluation import fit_and_test
     from ..io import check_output, list_parts, threat_labels
-    from ..persistence import save
 
     if arguments.output == "-":
         raise ValueError("A model cannot be written to standard output. Give -o a file's name.")
@@ -123,57 +120,41 @@ def run(arguments: argparse.Namespace) -> None:
 
     note("Training...")
     start = time.perf_counter()
-    trial = fit_and_test(
-        model,
-        texts,
-        labels,
-        times=posts["time"],
-        split=arguments.split,
-        test_fraction=arguments.test_fraction,
-        train_only=posts["reviewed"],
-        random_state=arguments.seed,
-    )
-    fitted, verdict = _final_model(model, posts, trial, arguments)
+    try:
+        trial = fit_and_test(
+            model,
+            texts,
+            labels,
+            times=posts["time"],
+            split=arguments.split,
+            test_fraction=arguments.test_fraction,
+            train_only=posts["reviewed"],
+            random_state=arguments.seed,
+        )
+    except UnreachableTargetError as error:
+        if error.trial is None:
+            raise
+        spare = spare_name(arguments.output)
+        save_model(error.trial.model, spare, arguments, start)
+        _show_test(error.trial, posts)
+        raise UnreachableTargetError(
+            f"{error}\nNothing is written to {arguments.output}. The model is kept as {spare}, "
+            "with its usual threshold. To come nearest to the target without training again, "
+            f"use it with --threshold {error.threshold:.8g}"
+        ) from None
+    fitted, verdict = final_model(model, posts, trial, arguments)
     # Before any result, since a closed pipe must not cost the model.
-    save(fitted, arguments.output, frozen_weights=arguments.frozen_weights)
-    megabytes = Path(arguments.output).stat().st_size / 1e6
-    note(f"Saved {arguments.output} ({megabytes:.1f} MB) in {time.perf_counter() - start:.0f} s.")
-    if trial.split is not None and trial.scores is not None:
-        show(describe_split(trial.split, posts) + "\n")
-        show(describe_scores(trial.scores, model.prevalence) + "\n")
+    save_model(fitted, arguments.output, arguments, start)
+    _show_test(trial, posts)
     if targets := targets_of(fitted):
         show(describe_targets(targets, fitted.threshold_))
     show(verdict)
 
 
-def _final_model(
-    model: Any, posts: "pd.DataFrame", trial: "Trial", arguments: argparse.Namespace
-) -> tuple[Any, str]:
-    """Return the model to save, and a sentence that says which it is."""
-    from .._operating_point import UnreachableTargetError
-
-    if trial.split is None:
-        return (
-            trial.model,
-            f"The saved model was fitted on all {len(posts):,} posts, and not tested.",
-        )
-    tested = (
-        f"The saved model is the tested one, fitted on the other {len(trial.split.train):,} posts"
-    )
-    refit = arguments.refit
-    if refit is None:
-        # The newest posts are the likeliest to resemble those to come.
-        by_time = trial.split.kind == "time"
-        refit = by_time or arguments.profile == "fast" or len(posts) < _REFIT_BELOW
-    if not refit:
-        return trial.model, f"{tested}; --refit fits it on all."
-    note("Training again, on all posts...")
-    try:
-        model.fit(posts["text"], posts["label"])
-    except UnreachableTargetError as error:
-        warnings.warn(f"The second fit, on all posts, is not saved. {error}", stacklevel=1)
-        return trial.model, f"{tested}."
-    return model, f"The saved model was then fitted again, on all {len(posts):,} posts."
+def _show_test(trial: "Trial", posts: "pd.DataFrame") -> None:
+    if trial.split is not None and trial.scores is not None:
+        show(describe_split(trial.split, posts) + "\n")
+        show(describe_scores(trial.scores, trial.model.prevalence) + "\n")
 
 
 def _make_model(arguments: argparse.Namespace) -> Any:

@@ -4,12 +4,13 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
 from .._holdout import Rows
+from .._operating_point import UnreachableTargetError
 from .._threat import threat_mask
-from .._validation import check_labels, check_texts
+from .._validation import Texts, check_labels, check_texts
 from ..io import threat_labels
 from ..io._errors import flag
 from ._choose_split import SPLITS, Posts, Split, choose_split
@@ -81,6 +82,11 @@ def fit_and_test(
     -------
     Trial
 
+    Raises
+    ------
+    UnreachableTargetError
+        If a detector cannot meet its target. The error's `trial` keeps the fitted model.
+
     Examples
     --------
     >>> from skthreat import make_detector
@@ -106,13 +112,30 @@ def fit_and_test(
         ranks = np.full(len(texts), -1) if times is None else time_ranks(times, len(texts))
         posts = Posts(texts, codes, threat[codes], ranks, kept)
         sides = choose_split(posts, split, test_fraction, random_state)
-        train, test = sides.train, sides.test
-        if len(set(threat[codes[test]])) == 2:
-            fitted = clone(model).fit(texts[train], classes[codes[train]])
-            return Trial(fitted, test, measure(fitted, texts[test], classes[codes[test]]), sides)
+        if len(set(threat[codes[sides.test]])) == 2:
+            return _fit(clone(model), texts, classes[codes], sides)
         warnings.warn(
             "There are too few different posts to test on both threats and harmless ones, so the "
             f"model is not tested. Label more posts{', drawn at random' if kept.any() else ''}.",
             stacklevel=2,
         )
-    return Trial(clone(model).fit(texts, classes[codes]), np.empty(0, dtype=np.intp), None)
+    return _fit(clone(model), texts, classes[codes], None)
+
+
+def _fit(model: Any, texts: Texts, labels: NDArray[Any], sides: Split | None) -> Trial:
+    train = slice(None) if sides is None else sides.train
+    try:
+        model.fit(texts[train], labels[train])
+    except UnreachableTargetError as error:
+        # A detector raises this last, when all the long work is done. Its wrappers are unfitted.
+        if getattr(model, "held_out_", None):
+            model.set_params(min_precision=None, min_recall=None)
+            error.trial = _test(model, texts, labels, sides)
+        raise
+    return _test(model, texts, labels, sides)
+
+
+def _test(model: Any, texts: Texts, labels: NDArray[Any], sides: Split | None) -> Trial:
+    if sides is None:
+        return Trial(model, np.empty(0, dtype=np.intp), None)
+    return Trial(model, sides.test, measure(model, texts[sides.test], labels[sides.test]), sides)

@@ -150,10 +150,23 @@ def test_targets_are_saved_and_shown(run):
     assert "min_precision 0.6" in run("info", "model").out
 
 
-def test_an_unreachable_target_is_an_error_and_saves_nothing(run):
-    status, out, err = run(*FAST, "--min-precision", 0.99, "--prevalence", 0.001)
-    assert (status, out, Path("model").exists()) == (1, "", False)
-    assert re.search(r"error: A precision of 0.99.* cannot be reached. The most .* is 0\.", err)
+@pytest.mark.parametrize("flags", [[], ["--test-fraction", 0]])
+def test_an_unreachable_target_is_an_error_that_keeps_the_model_elsewhere(run, sample, fits, flags):
+    for name in ("model", "model.no-target"):
+        Path(name).write_text("earlier")
+    status, out, err = run(*FAST, "-f", "--min-precision", 0.99, "--prevalence", 0.001, *flags)
+    assert (status, len(fits), "Held-out scores" in out) == (1, 1, not flags)
+    assert Path("model").read_text() == Path("model.no-target").read_text() == "earlier"
+    most = re.search(
+        r"error: A precision of 0.99.* cannot be reached. The most .* is ([\d.]+)", err
+    )
+    name, threshold = re.search(r"kept as (\S+), .* --threshold (\S+)", err).groups()
+    kept = load(name)
+    assert (name, kept.min_precision, kept.prevalence) == ("model.no-target-2", None, 0.001)
+    assert kept.set_params(min_precision=float(most[1])).threshold_ == pytest.approx(
+        float(threshold)
+    )
+    assert run("predict", name, "posts.csv", "--threshold", threshold).status == 0
 
 
 def test_one_class_is_refused(run, sample):

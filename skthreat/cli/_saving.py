@@ -1,0 +1,68 @@
+"""Which model `skthreat train` saves, and where."""
+
+import argparse
+import os
+import time
+import warnings
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ._output import note
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..evaluation import Trial
+
+# Below this, every post counts, and a second fit of a network is short.
+REFIT_BELOW = 1000
+
+
+def final_model(
+    model: Any, posts: "pd.DataFrame", trial: "Trial", arguments: argparse.Namespace
+) -> tuple[Any, str]:
+    """Return the model to save, and a sentence that says which it is."""
+    from .._operating_point import UnreachableTargetError
+
+    if trial.split is None:
+        return (
+            trial.model,
+            f"The saved model was fitted on all {len(posts):,} posts, and not tested.",
+        )
+    tested = (
+        f"The saved model is the tested one, fitted on the other {len(trial.split.train):,} posts"
+    )
+    refit = arguments.refit
+    if refit is None:
+        # The newest posts are the likeliest to resemble those to come.
+        by_time = trial.split.kind == "time"
+        refit = by_time or arguments.profile == "fast" or len(posts) < REFIT_BELOW
+    if not refit:
+        return trial.model, f"{tested}; --refit fits it on all."
+    note("Training again, on all posts...")
+    try:
+        model.fit(posts["text"], posts["label"])
+    except UnreachableTargetError as error:
+        warnings.warn(f"The second fit, on all posts, is not saved. {error}", stacklevel=1)
+        return trial.model, f"{tested}."
+    return model, f"The saved model was then fitted again, on all {len(posts):,} posts."
+
+
+def save_model(model: Any, path: str, arguments: argparse.Namespace, start: float) -> None:
+    from ..persistence import save
+
+    save(model, path, frozen_weights=arguments.frozen_weights)
+    megabytes = Path(path).stat().st_size / 1e6
+    note(f"Saved {path} ({megabytes:.1f} MB) in {time.perf_counter() - start:.0f} s.")
+
+
+def spare_name(output: str) -> str:
+    """Return a free name beside `output` for a model that misses its target.
+
+    At `output` itself, a script that ignores the exit status would put it to work.
+    """
+    path = Path(output)
+    marks = (f"no-target-{number}".removesuffix("-1") for number in count(1))
+    names = (path.with_name(f"{path.stem}.{mark}{path.suffix}") for mark in marks)
+    return str(next(name for name in names if not os.path.lexists(name)))
