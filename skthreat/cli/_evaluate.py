@@ -3,6 +3,7 @@
 import argparse
 import math
 import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -86,6 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
     Prints its scores, and how far near copies flatter them. --report adds one
     page with curves, other thresholds, and the worst mistakes explained.
     """
+    from ..evaluation._review_file import options_if_reviewed
     from ..evaluation.report import evaluate, read_with_groups
     from ..io import check_output, list_parts
 
@@ -100,6 +102,12 @@ def run(arguments: argparse.Namespace) -> None:
         check_output(arguments.report, overwrite=arguments.overwrite, inputs=inputs)
     options = reading_options(arguments)
     texts, labels, groups = read_with_groups(arguments.file, group_by=arguments.group_by, **options)
+    if options_if_reviewed(arguments.file, options) is not None:
+        warnings.warn(
+            "Posts from `skthreat review` are harder than most, so these scores are too low. Test "
+            "on posts that are drawn at random.",
+            stacklevel=1,
+        )
     chunks = (chunk for part in training for chunk in part.chunks(**options))
     train_texts = [text for chunk in chunks for text in chunk.texts]
     model, positive = load_named_model(arguments)

@@ -2,6 +2,7 @@
 
 import argparse
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,9 @@ def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFr
     from ..io import tidy_labels
 
     obstacles: list[str] = []
-    posts = pd.concat([_read(file, arguments, obstacles) for file in files], ignore_index=True)
+    readings = _how_to_read(files, reading_options(arguments))
+    tables = [_read(*reading, arguments, obstacles) for reading in readings]
+    posts = pd.concat(tables, ignore_index=True)
     if obstacles and _wants_times(arguments) and posts["time"].isna().all():
         raise ValueError(obstacles[0])
     for obstacle in obstacles:
@@ -41,19 +44,39 @@ def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFr
     return posts
 
 
-def _read(file: str, arguments: argparse.Namespace, obstacles: list[str]) -> "pd.DataFrame":
+def _how_to_read(
+    files: list[str], options: dict[str, Any]
+) -> Iterator[tuple[str, dict[str, Any], bool]]:
+    """Yield each file, its options, and whether `skthreat review` wrote it."""
+    from ..evaluation._review_file import options_beside_reviewed, options_if_reviewed
+
+    reviewed = {
+        file: own for file in files if (own := options_if_reviewed(file, options)) is not None
+    }
+    is_recoded = any("encoding" in own for own in reviewed.values())
+    for file in files:
+        if file in reviewed:
+            yield file, reviewed[file], True
+        else:
+            yield file, options_beside_reviewed(file, options) if is_recoded else options, False
+
+
+def _read(
+    file: str,
+    options: dict[str, Any],
+    is_reviewed: bool,
+    arguments: argparse.Namespace,
+    obstacles: list[str],
+) -> "pd.DataFrame":
     """Add to `obstacles` why the file's times cannot be read, if so."""
     import pandas as pd
 
-    from ..evaluation._review_file import options_if_reviewed, unguarded
+    from ..evaluation._review_file import unguarded
     from ..io import ReadError, read_training_posts
 
-    options = reading_options(arguments)
-    own = options_if_reviewed(file, options)
-    options = options if own is None else own
     posts = read_training_posts(file, positive=arguments.positive, **options)
     posts["time"] = pd.Series(pd.NaT, posts.index, "datetime64[us, UTC]")
-    if own is not None:
+    if is_reviewed:
         return posts.assign(text=unguarded(posts["text"]), reviewed=True)
     if arguments.split in ("auto", "time") and arguments.test_fraction != 0:
         if file != "-" and Path(file).is_file():

@@ -92,7 +92,8 @@ def run(arguments: argparse.Namespace) -> None:
         "source_row": texts.index.to_numpy() - (np.cumsum(sizes) - sizes)[sources] + 1,
     }
     write_for_review(pd.DataFrame(picks), arguments.output)
-    short = "; the others are empty, labelled or near copies" if len(texts) < arguments.n else ""
+    is_short = len(texts) < min(arguments.n, sizes.sum())
+    short = "; the others are empty, labelled or near copies" if is_short else ""
     note(f"Picked {len(texts):,} of {counted(sizes.sum(), 'post')}{short}.")
     note(f"Fill the label column with one of: {joined(scorer.classes)}. Blank rows are left out.")
 

@@ -3,6 +3,7 @@
 import codecs
 import os
 import warnings
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -60,8 +61,27 @@ def options_if_reviewed(path: str, options: dict[str, Any]) -> dict[str, Any] | 
         with suppress(ReadError), warnings.catch_warnings(action="ignore"):
             chunk = next(read_chunks(path, **tried), None)
             if chunk is not None and _MARK in chunk.rows:
-                return tried
+                return tried | _encoding_for(path, tried, options)
     return None
+
+
+def options_beside_reviewed(path: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Return `options` for another file, which stays UTF-8 when a spreadsheet changes its own."""
+    others = {name: value for name, value in options.items() if name != "encoding"}
+    return others | _encoding_for(path, others, options)
+
+
+def _encoding_for(path: str, others: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    """Return the user's encoding, unless the whole file can be read without it."""
+    if "encoding" not in options:
+        return {}
+    if path != "-" and Path(path).is_file():
+        # Skipping broken lines must not pass for reading them.
+        strict = {k: v for k, v in others.items() if k not in ("encoding", "skip_broken")}
+        with suppress(ReadError), warnings.catch_warnings(action="ignore"):
+            deque(read_chunks(path, **strict), maxlen=0)
+            return {}
+    return {"encoding": options["encoding"]}
 
 
 def _matches(texts: pd.Series, pattern: str) -> Any:

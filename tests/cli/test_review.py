@@ -105,3 +105,25 @@ def test_a_mistake_is_named_and_nothing_is_written(run, model_file, flags, messa
     status, out, err = run("review", model_file, "posts.csv", *flags)
     assert (status, out, bool(re.search(f"error: .*{message}", err))) == (1, "", True)
     assert sorted(path.name for path in Path().iterdir()) == ["done.csv", "posts.csv"]
+
+
+@pytest.mark.parametrize(("first", "n_before"), [("utf-8", 0), ("utf-8", 9000), ("cp1252", 0)])
+def test_a_file_in_a_spreadsheets_encoding_trains_beside_the_first(
+    run, sample, fits, first, n_before
+):
+    sample.loc[399, "text"] = "déjà vu"
+    sample.to_csv("posts.csv", index=False, encoding=first, errors="replace")
+    rows = [(1, "", "not looked at, " * 10)] * n_before + [(2, "threat", "naïve café")]
+    picks = pd.DataFrame(rows, columns=["review_rank", "label", "text"])
+    picks.to_csv("todo.csv", index=False, sep=";", encoding="cp1252")
+    flags = ["--encoding", "cp1252", "--test-fraction", 0]
+    status, _, err = run("train", "posts.csv", "todo.csv", *TRAIN, *flags)
+    assert status == 0, err
+    assert {"déjà vu", "naïve café"} <= set(fits[0])
+
+
+def test_scores_on_reviewed_posts_come_with_a_warning(run, sample, model_file):
+    run("review", model_file, "posts.csv", "-n", 10, "-o", "todo.csv")
+    fill("todo.csv", sample["label"])
+    assert "harder than most" in run("evaluate", model_file, "todo.csv").err
+    assert "harder than most" not in run("evaluate", model_file, "posts.csv").err
