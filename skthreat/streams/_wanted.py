@@ -18,7 +18,10 @@ class Wanted:
     ) -> None:
         self.accounts = [name.removeprefix("@") for name in check_names(accounts, "accounts")]
         self.keywords = check_names(keywords, "keywords")
-        self.languages = list(dict.fromkeys(languages_of(check_names(languages, "languages"))))
+        tags = check_names(languages, "languages")
+        self.languages = list(dict.fromkeys(languages_of(tags)))
+        if tags and not self.languages:  # Which would turn the filter off.
+            raise ValueError(f'{flag("languages")} needs a code such as "en"; "und" names none.')
         for language in self.languages:
             if not re.fullmatch("[a-z]{2,3}", language):
                 raise ValueError(

@@ -110,3 +110,20 @@ def test_input_of_another_format_is_an_error():
     Path("posts.csv").write_text("id,text\n1,Patch now\n")
     with pytest.raises(StreamError, match="No line of the input is a post"):
         list(JsonLines("posts.csv"))
+
+
+@pytest.mark.parametrize("spelling", [int, float, str])
+@pytest.mark.parametrize("ticks", [1, 10**3, 10**6])
+def test_a_unix_time_in_any_unit_is_read_as_from_a_file(tmp_path, spelling, ticks):
+    path = tmp_path / "posts.jsonl"
+    path.write_text(json.dumps({"text": "Patch now", "time": spelling(1_790_000_000 * ticks)}))
+    (post,) = JsonLines(path)
+    assert post.time == read_posts(path)["time"][0] == pd.Timestamp("2026-09-21T14:13:20Z")
+
+
+def test_only_posts_that_anyone_may_read_are_given(tmp_path):
+    kinds = ["public", "unlisted", "private", "direct", "list", "local"]
+    shared = {"id": "1", "uri": "https://social.example/1", "spoiler_text": "", "account": {}}
+    lines = (json.dumps(shared | {"content": kind, "visibility": kind}) for kind in kinds)
+    (path := tmp_path / "posts.jsonl").write_text("\n".join(lines))
+    assert [post.text for post in JsonLines(path)] == ["public", "unlisted"]

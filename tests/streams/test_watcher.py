@@ -258,6 +258,7 @@ def test_a_bug_in_an_output_ends_the_run_and_leaves_no_thread(model):
         ({"source": SAMPLE}, "not a DataFrame"),
         ({"keywords": "worm"}, "list of strings"),
         ({"languages": ["english"]}, "codes such as"),
+        ({"languages": ["und"]}, "names none"),
         ({"allow": ["https://a.example/"]}, "takes domains"),
         ({"outputs": ["alerts.jsonl"]}, "JsonLinesFile"),
         ({"window": float("nan")}, "0 or more"),

@@ -50,11 +50,13 @@ def make_post(text: str, id: Any, time: Any, author: Any) -> Post:
 
 
 def parse_time(value: Any) -> datetime | None:
-    """Read Unix seconds, ISO 8601 or the form of X's older API. Anything else is None."""
+    """Read a Unix time, ISO 8601 or the form of X's older API. Anything else is None."""
     text = str(value)
     try:
         if text.replace(".", "", 1).isdecimal():
-            return datetime.fromtimestamp(float(text), UTC)
+            # From eleven digits on, each further three are a finer unit than seconds.
+            finer = max(len(text.partition(".")[0]) - 8, 0) // 3
+            return datetime.fromtimestamp(float(text) / 1000**finer, UTC)
         time = datetime.fromisoformat(text) if text[:1].isdecimal() else parsedate_to_datetime(text)
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError, OSError):

@@ -103,8 +103,6 @@ class JsonLines(Source):
         )
         fields = (_field_for(role, names) for role in ("id", "time", "author"))
         id, time, author = (record[field] if field else None for field in fields)
-        if isinstance(time, int) and time > 1e10:  # Milliseconds or finer, since 1970.
-            time /= 1000 ** ((len(str(time)) - 8) // 3)
         if isinstance(author, dict):
             author = author.get(_field_for("author", tuple(author)) or "name")
         return make_post("" if text is None else text, id, time, author)

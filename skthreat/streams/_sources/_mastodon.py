@@ -23,8 +23,8 @@ _SILENCES_WITHOUT_POST = 7  # About five minutes.
 class Mastodon(LiveSource):
     """The posts of one Mastodon timeline. After a break, it fetches up to 8,000 that it missed.
 
-    Iterate over it for `Post` records, or give it to a `Watcher`. Direct and followers-only posts
-    are left out.
+    Iterate over it for `Post` records, or give it to a `Watcher`. Only public and unlisted posts
+    are given.
 
     Parameters
     ----------
@@ -169,7 +169,8 @@ def mastodon_message(status: Record, domain: str | None = None) -> Message:
         link=optional_text(original.get("url")) or optional_text(original.get("uri")),
         account=f"{post.author}@{domain}" if is_local else None,
         languages=languages_of(original.get("language")),
-        is_private=original.get("visibility") in ("private", "direct"),
+        # Other servers have further kinds, such as "list" and "local".
+        is_private=original.get("visibility") not in (None, "public", "unlisted"),
     )
 
 
