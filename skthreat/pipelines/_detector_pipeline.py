@@ -215,7 +215,7 @@ class DetectorPipeline(ThresholdMixin, Pipeline):
         classifier, X = self.steps[-1][1], features_of(self, X)
         moved = self.threshold != "auto" or targets_of(self)
         if moved and has_band(classifier) and self.held_out_ is not None:
-            scale = Scale(self.calibration_, self.threat_)
+            scale = Scale(self.calibration_, np.asarray(self.threat_))
             return self.calibration_([log_odds_near(classifier, X, scale, self.threshold_)])
         return self.calibration_([log_odds(classifier, X)])
 
