@@ -36,7 +36,6 @@ LAYERS = [
 ]
 # Model files name classes by their public names, which are looked up only when a file is read.
 BY_NAME = ("skthreat.persistence._classes", "skthreat")
-NOT_YET_RENAMED = {"_ENDINGS", "_FORMULA", "_find_chosen", "_is_threat", "_read"}  # All in io.
 
 
 class Import(NamedTuple):
@@ -116,7 +115,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_no_module_imports_the_private_names_of_another():
     private = [i for i in own_imports() if i.name.startswith("_") and not i.name.endswith("__")]
-    assert [i for i in private if i.name not in NOT_YET_RENAMED] == []
+    assert private == []
 
 
 def test_every_module_is_used():

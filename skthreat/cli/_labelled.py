@@ -48,17 +48,11 @@ def _how_to_read(
     files: list[str], options: dict[str, Any]
 ) -> Iterator[tuple[str, dict[str, Any], bool]]:
     """Yield each file, its options, and whether `skthreat review` wrote it."""
-    from ..evaluation._review_file import options_beside_reviewed, options_if_reviewed
+    from ..evaluation._review_file import options_if_reviewed
 
-    reviewed = {
-        file: own for file in files if (own := options_if_reviewed(file, options)) is not None
-    }
-    is_recoded = any("encoding" in own for own in reviewed.values())
     for file in files:
-        if file in reviewed:
-            yield file, reviewed[file], True
-        else:
-            yield file, options_beside_reviewed(file, options) if is_recoded else options, False
+        own = options_if_reviewed(file, options)
+        yield file, options if own is None else own, own is not None
 
 
 def _read(

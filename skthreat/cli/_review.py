@@ -100,13 +100,13 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _check_output(arguments: argparse.Namespace, inputs: list[str]) -> None:
     from ..io import check_output
-    from ..io._write import _ENDINGS
+    from ..io._write import OUTPUT_ENDINGS
 
     if arguments.output not in (None, "-"):
         check_output(arguments.output, overwrite=arguments.overwrite, inputs=inputs)
-        if Path(arguments.output).suffix.lower() not in _ENDINGS:
+        if Path(arguments.output).suffix.lower() not in OUTPUT_ENDINGS:
             raise ValueError(
-                f"Cannot write {arguments.output}. End it in one of {joined(_ENDINGS)}."
+                f"Cannot write {arguments.output}. End it in one of {joined(OUTPUT_ENDINGS)}."
             )
 
 
@@ -126,12 +126,12 @@ def _labelled(file: str, options: dict[str, Any]) -> list[str]:
     from ..evaluation._review_file import options_if_reviewed, unguarded
     from ..io import ReadError
     from ..io._options import Options
-    from ..io._read import _read
+    from ..io._read import read_roles
     from ..io._source import Source
 
     def read(options: dict[str, Any]) -> Any:
         # Not read_posts, which would stop at ambiguous dates that are of no use here.
-        return _read(file, Source(file, Options(**options)), ["label"])[0]
+        return read_roles(file, Source(file, Options(**options)), ["label"])[0]
 
     own = options_if_reviewed(file, options)
     try:

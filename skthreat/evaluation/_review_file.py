@@ -3,7 +3,6 @@
 import codecs
 import os
 import warnings
-from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,13 @@ import pyarrow.compute as pc
 from .._atomic import atomic_write
 from ..io import ReadError, read_chunks, write_rows
 from ..io._arrow import to_table
-from ..io._csv_output import _FORMULA, write_csv
+from ..io._csv_output import FORMULA, write_csv
 
 # By this column, `train` knows such a file.
 _MARK = "review_rank"
 # What a spreadsheet would run, or turn into a number or a date. Apostrophes before it count too,
 # so that taking one off again cannot take a post's own.
-_UNSAFE = rf"^'*(?:{_FORMULA.removeprefix('^')}|[\d\s.,:/%()eE$]+$)"
+_UNSAFE = rf"^'*(?:{FORMULA.removeprefix('^')}|[\d\s.,:/%()eE$]+$)"
 
 
 def write_for_review(picks: pd.DataFrame, path: str | os.PathLike[str] | None) -> None:
@@ -56,32 +55,13 @@ def options_if_reviewed(path: str, options: dict[str, Any]) -> dict[str, Any] | 
     if path == "-" or not Path(path).is_file():  # A pipe can be read only once.
         return None
     of_the_file = {name: value for name, value in options.items() if not name.endswith("_column")}
-    lenient = {name: options[name] for name in options.keys() & {"skip_broken"}}
+    lenient = {name: options[name] for name in options.keys() & {"skip_broken", "encoding"}}
     for tried in [lenient] + [of_the_file] * (of_the_file != lenient):
         with suppress(ReadError), warnings.catch_warnings(action="ignore"):
             chunk = next(read_chunks(path, **tried), None)
             if chunk is not None and _MARK in chunk.rows:
-                return tried | _encoding_for(path, tried, options)
+                return tried
     return None
-
-
-def options_beside_reviewed(path: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Return `options` for another file, which stays UTF-8 when a spreadsheet changes its own."""
-    others = {name: value for name, value in options.items() if name != "encoding"}
-    return others | _encoding_for(path, others, options)
-
-
-def _encoding_for(path: str, others: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-    """Return the user's encoding, unless the whole file can be read without it."""
-    if "encoding" not in options:
-        return {}
-    if path != "-" and Path(path).is_file():
-        # Skipping broken lines must not pass for reading them.
-        strict = {k: v for k, v in others.items() if k not in ("encoding", "skip_broken")}
-        with suppress(ReadError), warnings.catch_warnings(action="ignore"):
-            deque(read_chunks(path, **strict), maxlen=0)
-            return {}
-    return {"encoding": options["encoding"]}
 
 
 def _matches(texts: pd.Series, pattern: str) -> Any:

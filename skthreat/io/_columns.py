@@ -59,7 +59,7 @@ def find_column(role: str, rows: pd.DataFrame, source: Source) -> str | None:
     """Return the column that the user chose for a role, or else the one with a usual name."""
     names = list(rows.columns)
     if chosen := _chosen(role, source):
-        return _find_chosen(chosen, role, rows, source)
+        return find_chosen(chosen, role, rows, source)
     keys = [name_key(name) for name in names]
     for pattern in _PATTERNS[role]:
         found = [name for name, key in zip(names, keys, strict=True) if pattern.fullmatch(key)]
@@ -117,7 +117,7 @@ def _chosen(role: str, source: Source) -> str | None:
     return None if chosen is None else str(chosen)
 
 
-def _find_chosen(chosen: str, role: str, rows: pd.DataFrame, source: Source) -> str:
+def find_chosen(chosen: str, role: str, rows: pd.DataFrame, source: Source) -> str:
     names = list(rows.columns)
     if chosen in names or any(value is not None for value in column_values(rows, chosen)):
         return chosen

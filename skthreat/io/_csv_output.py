@@ -12,7 +12,7 @@ import pyarrow.csv
 from ._arrow import as_text, is_number
 
 # What OWASP lists as the start of a formula, also behind spaces, which an import may trim.
-_FORMULA = r"^(?:[\t\r]|[\s\p{Z}]*[=+\-@＝＋－＠])"
+FORMULA = r"^(?:[\t\r]|[\s\p{Z}]*[=+\-@＝＋－＠])"
 _NUMBER = r"^ *[+-](?:\d+(?:[.,]\d+)*\.?|\.\d+)(?:[eE][+-]?\d+)?$"
 
 
@@ -40,7 +40,7 @@ def write_csv_rows(table: pa.Table, file: IO[bytes]) -> None:
 
 
 def _defused(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    runs = pc.match_substring_regex(cells, _FORMULA)
+    runs = pc.match_substring_regex(cells, FORMULA)
     if not pc.any(runs).as_py():
         return cells
     runs = pc.and_not(runs, pc.match_substring_regex(cells, _NUMBER))

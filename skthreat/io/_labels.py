@@ -129,7 +129,7 @@ def threat_labels(labels: Iterable[Any], positive: Any = None) -> list[Any]:
         if wanted == set(keys.values()):
             raise ReadError(f"At least one class must be harmless. {ask}")
         return [label for label, key in keys.items() if key in wanted]
-    verdicts = {label: _is_threat(key) for label, key in keys.items() if not is_undecided(key)}
+    verdicts = {label: names_a_threat(key) for label, key in keys.items() if not is_undecided(key)}
     if set(verdicts.values()) != {True, False}:
         raise ReadError(f"It is not plain which class is the threat. {ask}")
     return [label for label, is_threat in verdicts.items() if is_threat]
@@ -146,7 +146,7 @@ def chosen_keys(positive: Any, known: set[str]) -> set[str]:
     return keys
 
 
-def _is_threat(key: str) -> bool | None:
+def names_a_threat(key: str) -> bool | None:
     words = key.replace("-", " ") if key[0] != "-" else key
     if _THREAT.fullmatch(words):
         return True

@@ -80,13 +80,13 @@ def read_posts(
     """
     settings = Options(text_column=text_column, label_column=label_column, **options)
     source = Source(os.fspath(path), settings)
-    posts, _ = _read(path, source, ["label", "id", "time", "author"])
+    posts, _ = read_roles(path, source, ["label", "id", "time", "author"])
     count_empty(posts["text"], 0, source)
     source.report()
     return posts
 
 
-def _read(
+def read_roles(
     path: str | os.PathLike[str], source: Source, roles: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the posts, and the file's first row to show in an error."""

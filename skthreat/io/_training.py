@@ -9,7 +9,7 @@ from ._columns import no_such_column
 from ._errors import flag, listed
 from ._labels import chosen_keys, is_undecided, label_key, tidy_labels
 from ._options import Options
-from ._read import _read
+from ._read import read_roles
 from ._source import Source
 
 _MAX_CLASSES = 100
@@ -43,7 +43,7 @@ def read_training_posts(
         As `read_posts`, and if the file has no label column or its values are not classes.
     """
     source = Source(os.fspath(path), Options(**options))
-    posts, first_rows = _read(path, source, ["label"])
+    posts, first_rows = read_roles(path, source, ["label"])
     if "label" not in posts:
         raise no_such_column("label", "label", first_rows, source)
     labels = posts["label"]

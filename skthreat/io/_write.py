@@ -24,7 +24,7 @@ from ._columns import column_values
 from ._csv_output import write_csv, write_csv_rows, write_header
 from ._errors import ReadWarning, listed
 
-_ENDINGS = (".csv", ".jsonl", ".ndjson", ".parquet")
+OUTPUT_ENDINGS = (".csv", ".jsonl", ".ndjson", ".parquet")
 
 Sink = Callable[[pd.DataFrame], None]
 
@@ -85,8 +85,10 @@ def write_rows(path: str | os.PathLike[str] | None = None) -> Iterator[RowWriter
         yield RowWriter(_StandardOutput().write)
         return
     ending = Path(path).suffix.lower()
-    if ending not in _ENDINGS:
-        raise ValueError(f"Cannot tell how to write {path}. End it in one of {listed(_ENDINGS)}.")
+    if ending not in OUTPUT_ENDINGS:
+        raise ValueError(
+            f"Cannot tell how to write {path}. End it in one of {listed(OUTPUT_ENDINGS)}."
+        )
     with atomic_write(path) as file:
         if ending in (".jsonl", ".ndjson"):
             yield RowWriter(lambda rows: _write_json_lines(rows, file))

@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from .._operating_point import targets_of
 from ._encoders import LeftOutWeights
 
 _LIBRARIES = (
@@ -68,11 +69,9 @@ def describe(estimator: Any, objects: Sequence[Any]) -> dict[str, Any]:
 
 
 def _targets(detector: Any) -> dict[str, float]:
-    """Return the settings that chose the threshold. A fixed one goes before them."""
-    names = ("min_precision", "min_recall", "prevalence")
-    if getattr(detector, "threshold", None) != "auto":
+    if not hasattr(detector, "min_precision"):
         return {}
-    return {n: float(getattr(detector, n)) for n in names if getattr(detector, n) is not None}
+    return {name: float(value) for name, value in targets_of(detector).items()}
 
 
 def _training_data(state: dict[str, Any]) -> Iterator[tuple[str, str]]:

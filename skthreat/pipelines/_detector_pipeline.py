@@ -58,7 +58,7 @@ class DetectorPipeline(ThresholdMixin, Pipeline):
         automatic threshold and what precision is expected, but not the scores.
     augment : IdentitySwapper or None, default=None
         Adds copies of the raw training rows, once the held-out ones are set aside. A copy has its
-        row's `sample_weight`.
+        row's `sample_weight`. It needs X to be texts, and is passed over for a table.
     validation_fraction : float, default=0.1
         The share of each class that is set aside.
     refit : bool or "fast", default=False

@@ -79,11 +79,11 @@ class IdentitySwapper(TextInputMixin, BaseEstimator):
         n_copies = min(self.share * len(texts), _COPIES_PER_MENTION * mentions.sum())
         drawn = []
         for code, share in enumerate(_shares(np.bincount(codes), threat)):
-            rows = rng.permutation(np.flatnonzero(codes == code))
+            members: list[int] = rng.permutation(np.flatnonzero(codes == code)).tolist()
             # "They are useless" may be harmless, but it would not stay so with an identity in it.
             usable = (
                 row
-                for row in rows
+                for row in members
                 if names_a_person(texts[row]) and (threat[code] or not is_unkind(texts[row]))
             )
             wanted = round(share * n_copies)
@@ -94,7 +94,7 @@ class IdentitySwapper(TextInputMixin, BaseEstimator):
         # Half are spread evenly: an encoder carries a bias over to identities that no post names.
         chances = mentions + max(mentions.mean(), 1e-9)
         identities = rng.choice(len(chances), len(rows), p=chances / chances.sum())
-        copies = [swap(texts[row], new, rng) for row, new in zip(rows, identities, strict=True)]
+        copies = [swap(text, new, rng) for text, new in zip(texts[rows], identities, strict=True)]
         self.sample_indices_ = np.append(np.arange(len(texts)), rows)
         return np.append(texts, np.array(copies, object)), classes[codes[self.sample_indices_]]
 

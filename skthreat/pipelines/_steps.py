@@ -7,6 +7,7 @@ from sklearn.utils.validation import _check_method_params
 
 from .._fitting import fit_steps
 from .._holdout import Rows, take_rows
+from ..neighbours._copies import is_texts
 
 Params = dict[str, Any]
 
@@ -22,7 +23,7 @@ def augmented(
     augment: Any, X: Any, y: Any, offered: Params, params: Params
 ) -> tuple[Any, Any, Params]:
     """Add the copies to the rows, to their labels and to what `params` holds for each row."""
-    if augment is None:
+    if augment is None or not is_texts(X):
         return X, y, params
     sampler = clone(augment)
     more_X, more_y = sampler.fit_resample(X, y, pos_label=offered.get("pos_label"))

@@ -107,7 +107,7 @@ def test_a_mistake_is_named_and_nothing_is_written(run, model_file, flags, messa
     assert sorted(path.name for path in Path().iterdir()) == ["done.csv", "posts.csv"]
 
 
-@pytest.mark.parametrize(("first", "n_before"), [("utf-8", 0), ("utf-8", 9000), ("cp1252", 0)])
+@pytest.mark.parametrize(("first", "n_before"), [("utf-8-sig", 9000), ("cp1252", 0)])
 def test_a_file_in_a_spreadsheets_encoding_trains_beside_the_first(
     run, sample, fits, first, n_before
 ):

@@ -1,10 +1,12 @@
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from imblearn.pipeline import make_pipeline
 from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import FunctionTransformer
 
 from skthreat import DetectorPipeline, IdentitySwapper, NgramClassifier, make_detector
 from tests.posts import make_posts
@@ -90,3 +92,10 @@ def test_posts_on_other_subjects_get_no_copies():
 def test_it_is_a_sampler_in_a_plain_pipeline():
     model = make_pipeline(IdentitySwapper(random_state=0), NgramClassifier()).fit(*biased_posts())
     assert model.predict(["fool", "thanks"]).tolist() == [1, 0]
+
+
+def test_a_detector_behind_a_column_picker_still_fits():
+    posts, labels = biased_posts(100)
+    table, detector = pd.DataFrame({"text": posts, "id": range(100)}), make_detector("fast")
+    detector.steps.insert(0, ("pick", FunctionTransformer(lambda rows: rows["text"])))
+    assert detector.fit(table, labels).score(table, labels) == 1

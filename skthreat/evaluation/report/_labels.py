@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..._holdout import Rows
 from ..._validation import Texts
 from ...io._errors import flag, listed, quoted
-from ...io._labels import _is_threat, chosen_keys, is_undecided, label_key
+from ...io._labels import chosen_keys, is_undecided, label_key, names_a_threat
 from ...scoring import PostScorer
 
 _SIDES = np.array(["harmless", "threat"], dtype=object)
@@ -93,7 +93,7 @@ def match_labels(labels: pd.Series, scorer: PostScorer, threat_label: Any, sever
 
 def _side(label: Any, own_sides: dict[str, bool], labels: list[Any], scorer: PostScorer) -> bool:
     """A class of the model and a word such as "yes" each tell a side; they must not disagree."""
-    verdicts = {own_sides.get(_key(label)), _is_threat(_key(label))} - {None}
+    verdicts = {own_sides.get(_key(label)), names_a_threat(_key(label))} - {None}
     if len(verdicts) != 1:
         raise ValueError(
             f"It is not plain whether the label {quoted(label)} is a threat. The labels are "

@@ -10,7 +10,7 @@ import pandas as pd
 from ..._validation import Texts
 from ...io import ReadError, list_parts, tidy_labels
 from ...io._cells import cell_text
-from ...io._columns import _find_chosen, column_values, find_column, no_such_column
+from ...io._columns import column_values, find_chosen, find_column, no_such_column
 from ...io._errors import flag, listed, quoted
 from ...io._options import Options
 from ...io._source import Source
@@ -60,7 +60,7 @@ def read_with_groups(
 
 def _group_column(name: str, rows: pd.DataFrame, source: Source) -> str:
     try:
-        return _find_chosen(name, "group", rows, source)
+        return find_chosen(name, "group", rows, source)
     except ReadError:
         raise source.error(
             f"has no column {quoted(name)}. Its columns are {listed(rows.columns)}; choose one "
