@@ -14,12 +14,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
+TIMEOUT_SECONDS = 1800
 WRITE_SAMPLE = """
 from skthreat.datasets import load_sample
 posts = load_sample()
 posts[:300].to_csv("labelled.csv", index=False)
 posts[300:].to_csv("new.csv", index=False)
-posts[300:].to_json("new.jsonl", orient="records", lines=True)
 """
 DRAW = """
 from skthreat.inspection import WordCloudDisplay
@@ -37,7 +37,31 @@ with LocalCluster(
     status = main(["predict", "model", "new.csv", "-o", "cluster.csv", "--scheduler", address])
 raise SystemExit(status)
 """
-WATCH = "skthreat watch model --source stdin --stix stix < new.jsonl"
+NO_BLUESKY = """
+import socket
+from skthreat.cli import main
+with socket.create_server(("127.0.0.1", 0)) as server:
+    url = f"ws://127.0.0.1:{server.getsockname()[1]}/subscribe"
+    raise SystemExit(main(["watch", "model", "--source", "bluesky", "--url", url]))
+"""
+ON_A_STREAM = """
+import json, threading, time
+from websockets.sync.server import serve
+from skthreat import load
+from skthreat.streams import Bluesky, StixFolder, Watcher
+def send_a_post(connection):
+    record = {"text": "Attackers exploit CVE-2099-0001 to spread ransomware from bad[.]example"}
+    commit = dict(operation="create", collection="app.bsky.feed.post", rkey="a", record=record)
+    event = dict(did="did:plc:a", time_us=time.time_ns() // 1000, kind="commit", commit=commit)
+    connection.send(json.dumps(event))
+    list(connection)
+with serve(send_a_post, "127.0.0.1", 0) as server:
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    source = Bluesky(f"ws://127.0.0.1:{server.socket.getsockname()[1]}/subscribe")
+    watcher = Watcher(load("model"), source, outputs=[StixFolder("stix")])
+    for alert in watcher:
+        watcher.stop()
+"""
 
 
 def python(code):
@@ -48,7 +72,7 @@ def python(code):
 EXTRAS = {
     "dask": (NO_CLUSTER, python(ON_A_CLUSTER), "cluster.csv"),
     "plots": (python(DRAW), python(DRAW), "cloud.png"),
-    "streams": (WATCH, WATCH, "stix/*.stix.json"),
+    "streams": (python(NO_BLUESKY), python(ON_A_STREAM), "stix/*.stix.json"),
 }
 
 
@@ -72,9 +96,14 @@ class Environment:
         }
 
     def run(self, command, status=0):
-        """Return what a shell command prints, if it ends with this status."""
+        """Return what a command prints, if it ends with this status."""
         done = subprocess.run(
-            command, shell=True, cwd=self.folder, env=self.variables, capture_output=True, text=True
+            shlex.split(command),
+            cwd=self.folder,
+            env=self.variables,
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT_SECONDS,
         )
         if done.returncode != status:
             sys.exit(f"{done.stdout}{done.stderr}\nFAILED  with {done.returncode}: {command}")
