@@ -29,14 +29,15 @@ class Feed(Protocol):
 
 
 class ArrayFeed:
-    """Rows of numbers, in batches of one shape, so that the network is compiled once."""
+    """Rows of numbers, in batches of one shape, so that the network is seldom compiled."""
 
     def __init__(self, array: NDArray[np.float32], batch_size: int) -> None:
         self._array = array
         self._batch_size = batch_size
 
     def batches(self, rows: Rows, rng: np.random.RandomState | None) -> Iterator[Batch]:
-        size = self._batch_size
+        # A few posts to predict, as from a stream, should not cost a whole batch.
+        size = self._batch_size if rng else min(self._batch_size, int(power_of_two(len(rows))))
         for part in _parts(rng.permutation(rows) if rng else rows, size):
             yield Batch(part, size, partial(self._array.take, np.resize(part, size), axis=0))
 
@@ -84,6 +85,12 @@ class PackedFeed:
         width = min(width, int(power_of_two(max(lengths.max(), 64))))
         room = np.maximum(lengths + gap, _MIN_ROOM).mean()
         return cls(sequences, (max(round(batch_size * room / width), 1), width), gap)
+
+    @classmethod
+    def within(cls, sequences: Sequence[Tokens], shape: tuple[int, int], gap: int) -> "PackedFeed":
+        """Return a feed of that shape or, if the sequences fit in one line, of a short line."""
+        width = int(power_of_two(np.maximum(lengths_of(sequences) + gap, _MIN_ROOM).sum()))
+        return cls(sequences, (1, width) if width <= shape[1] else shape, gap)
 
     @staticmethod
     def slots_of(shape: tuple[int, int]) -> int:

@@ -13,6 +13,7 @@ from .examples import Examples
 from .feeds import Feed
 from .progress import progress_bar
 from .quiet import no_tracing_advice
+from .tracing import trace_once
 
 History = dict[str, list[float]]
 
@@ -29,6 +30,7 @@ def train(
     after_epoch: Callable[[], None] = lambda: None,
     decay: bool = False,
     average: bool = False,
+    any_shape: bool = False,
     **optimizer_settings: Any,
 ) -> History:
     """Train with Adam, for the estimator's `epochs`, `learning_rate` and `patience`.
@@ -37,6 +39,7 @@ def train(
     the learning rate warms up and then falls to zero, and a run to the end keeps its last weights.
     With `average`, each epoch ends on a moving average of its weights, which is much steadier
     than the last step's. `after_epoch` is also called when earlier weights are put back.
+    `any_shape` is for a feed whose batches differ in shape. Every layer must be built already.
     """
     if average:
         steps = len(examples.train) / estimator.batch_size
@@ -45,6 +48,10 @@ def train(
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum")
     # Under TensorFlow, XLA gains little on a CPU and never frees what it compiled: 90 MB a fit.
     network.compile(optimizer=optimizer, loss=loss, jit_compile=keras.backend.backend() == "jax")
+    # Were its variables made in the first step, TensorFlow would trace that step twice.
+    optimizer.build(network.trainable_variables)
+    if any_shape:
+        trace_once(network)
 
     history: History = {"loss": [], "val_loss": []}
     best_weights = None

@@ -162,6 +162,7 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
             rng,
             after_epoch=feed.refresh,
             average=True,
+            any_shape=True,
             global_clipnorm=1.0,
         )
         self.known_ = KnownVectors.of(texts[feed.pool], feed.vectors[feed.pool])

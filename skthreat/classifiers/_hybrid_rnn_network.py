@@ -8,6 +8,7 @@ import numpy as np
 from .._neural import layers as seeded
 from .._neural.backend import keras, layers, ops
 from .._neural.seeding import draw_seed
+from .._neural.tracing import trace_once
 from ..encoders._word_vectors import WORD_WIDTH
 
 _CELLS = {"rnn": layers.SimpleRNN, "lstm": layers.LSTM, "gru": layers.GRU, "bilstm": layers.LSTM}
@@ -59,6 +60,7 @@ class PostEncoder(keras.Model):
             for kind in settings.encoders_
         ]
         self.n_outputs = len(self.stacks) * settings.units[-1]
+        trace_once(self)
 
     def call(self, ids: Any, training: bool = False) -> Any:
         real = ids >= 0

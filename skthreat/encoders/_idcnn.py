@@ -156,7 +156,7 @@ class IDCNNEncoder(RebuildsNetwork, TextInputMixin, TransformerMixin, BaseEstima
 
         texts, indices = distinct(check_texts(X))
         windows, firsts = split_into_windows(self.words_.tokenize(texts), self.max_length)
-        packed = PackedFeed(windows, (_LINES_PER_PREDICTION, self.max_length), self._gap)
+        packed = PackedFeed.within(windows, (_LINES_PER_PREDICTION, self.max_length), self._gap)
         feed = MappedFeed(packed, lambda batch, rows: (self.words_.table[batch[0]], batch[2]))
         features = predict(self._network, feed, np.arange(len(windows)))
         return np.maximum.reduceat(features, firsts)[indices]

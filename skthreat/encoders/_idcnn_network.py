@@ -62,7 +62,7 @@ class IDCNN(keras.Model):
         states = ops.reshape(self.token_features(vectors, slots >= 0), (-1, self.n_outputs))
         owners = ops.reshape(ops.maximum(slots, 0), (-1,))
         # Features are never negative, so zeroed padding loses the max and empty slots give zeros.
-        return ops.relu(ops.segment_max(states, owners, PackedFeed.slots_of(slots.shape)))
+        return ops.relu(ops.segment_max(states, owners, PackedFeed.slots_of(ops.shape(slots))))
 
 
 class IDCNNWithHead(keras.Model):
@@ -84,6 +84,7 @@ class IDCNNWithHead(keras.Model):
         self.network = network
         self.drop_features = seeded.dropout(dropout, rng)
         self.head = seeded.dense(n_classes, rng)
+        self.head.build((None, network.n_outputs))
 
     def call(self, inputs: tuple[Any, Any, Any], training: bool = False) -> Any:
         ids, _, slots = inputs

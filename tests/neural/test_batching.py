@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skthreat._neural.batching import split_into_windows
-from skthreat._neural.feeds import PackedFeed, PaddedFeed
+from skthreat._neural.feeds import ArrayFeed, PackedFeed, PaddedFeed
 
 LENGTHS = st.lists(st.integers(0, 64), min_size=1, max_size=60)
 
@@ -50,3 +50,16 @@ def test_padded_batches_hold_each_sequence_once(lengths, shuffle):
         for row, line in zip(rows, inputs(), strict=True)
     ]
     assert sorted(found) == list(enumerate(sequences))
+
+
+@given(st.lists(st.integers(0, 20), min_size=1, max_size=8), st.integers(0, 3))
+def test_a_few_sequences_take_one_line_that_is_mostly_full(lengths, gap):
+    feed = PackedFeed.within(numbered(lengths), (4, 256), gap)
+    ((rows, n_slots, inputs),) = feed.batches(np.arange(len(lengths)), None)
+    assert len(lengths) == len(rows) <= n_slots
+    assert inputs()[0].size < 2 * sum(max(length + gap, 8) for length in lengths)
+
+
+def test_one_row_to_predict_is_not_repeated_to_fill_a_batch():
+    (batch,) = ArrayFeed(np.eye(3, dtype=np.float32), 64).batches(np.array([1]), None)
+    assert batch.inputs().tolist() == [[0, 1, 0]]

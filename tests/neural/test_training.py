@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import log_loss
 
-from skthreat import BiTCNClassifier
+from skthreat import BiTCNClassifier, HybridRNNClassifier
 
 SMALL = {"filters": 2, "dilations": (1,), "random_state": 0}
 
@@ -30,6 +30,19 @@ def test_divergence_is_an_error():
     X = np.random.RandomState(0).normal(size=(200, 4)) * 1e30
     with pytest.raises(ValueError, match="diverged"):
         BiTCNClassifier(learning_rate=1e10, **SMALL).fit(X, X[:, 0] > 0)
+
+
+def test_batches_of_many_shapes_are_traced_once(monkeypatch):
+    from skthreat._neural.backend import keras
+
+    traced, train_step = [], keras.Model.train_step
+    monkeypatch.setattr(
+        keras.Model, "train_step", lambda *args: (traced.append(True), train_step(*args))[1]
+    )
+    posts = ["word " * length for length in range(1, 12)]
+    settings = {"encoders": "rnn", "units": (2,), "word_vectors": None, "batch_size": 4}
+    HybridRNNClassifier(epochs=2, **settings).fit(posts, np.arange(11) % 2)
+    assert len(traced) == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the memory in use from /proc")
