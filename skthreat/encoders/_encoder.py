@@ -1,14 +1,16 @@
 """A BERT encoder held as plain values, and how it turns texts into vectors."""
 
+import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models
 
+from .._cores import own_cores
 from .._neural.batching import Rows, Tokens, lengths_of, split_into_windows
 from .._neural.progress import progress_bar
 from ._checkpoint import Arrays, Checkpoint
@@ -78,9 +80,22 @@ def chunks_with_progress(n_texts: int) -> Iterator[slice]:
 
 def tokenize(tokenizer: str, texts: Collection[str]) -> list[Tokens]:
     """Return each text's token ids, without the marks of start and end."""
+    _start_tokenizing_threads()
     valid = [without_surrogates(text) for text in texts]
     encodings = load_tokenizer(tokenizer).encode_batch_fast(valid, add_special_tokens=False)
     return [encoding.ids for encoding in encodings]
+
+
+@cache
+def _start_tokenizing_threads() -> None:
+    """Their number is read once, from a variable that joblib does not set for its workers."""
+    if "RAYON_NUM_THREADS" in os.environ:
+        return
+    os.environ["RAYON_NUM_THREADS"] = str(own_cores())
+    try:
+        Tokenizer(models.BPE()).encode_batch_fast(["", ""])
+    finally:
+        os.environ.pop("RAYON_NUM_THREADS", None)
 
 
 def without_surrogates(text: str) -> str:
