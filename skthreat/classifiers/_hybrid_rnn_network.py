@@ -35,6 +35,10 @@ class RecurrentStack(keras.Layer):
         self.dropouts = [seeded.dropout(dropout, rng) for _ in units]
         self.forward = [recurrent(size) for size in units]
         self.backward = [recurrent(size) for size in units if kind == "bilstm"]
+        for direction in (self.forward, self.backward):
+            for layer, width in zip(direction, (WORD_WIDTH, *units), strict=False):
+                layer.build((None, None, width))
+        self.built = True
 
     def call(self, steps: Any, mirror: Any, training: bool = False) -> Any:
         def reverse(values: Any) -> Any:
@@ -55,11 +59,13 @@ class PostEncoder(keras.Model):
     def __init__(self, settings: Any, n_words: int, rng: np.random.RandomState) -> None:
         super().__init__()
         self.words = layers.Embedding(n_words, WORD_WIDTH, embeddings_initializer="zeros")
+        self.words.build()
         self.stacks = [
             RecurrentStack(kind, settings.units, settings.dropout, rng)
             for kind in settings.encoders_
         ]
         self.n_outputs = len(self.stacks) * settings.units[-1]
+        self.built = True
         trace_once(self)
 
     def call(self, ids: Any, training: bool = False) -> Any:
@@ -81,12 +87,17 @@ class PostEncoder(keras.Model):
 class Head(keras.Model):
     """A post's vector and the max over its neighbours', to logits."""
 
-    def __init__(self, n_classes: int, dropout: float, rng: np.random.RandomState) -> None:
+    def __init__(
+        self, width: int, n_classes: int, dropout: float, rng: np.random.RandomState
+    ) -> None:
         super().__init__()
         self.n_outputs = n_classes
         self.dropout = seeded.dropout(dropout, rng)
         self.hidden = [seeded.dense(units, rng, activation="relu") for units in _DENSE_UNITS]
         self.last = seeded.dense(n_classes, rng)
+        for layer, size in zip([*self.hidden, self.last], (width, *_DENSE_UNITS), strict=True):
+            layer.build((None, size))
+        self.built = True
 
     def call(self, vectors: Any, training: bool = False) -> Any:
         vectors = self.dropout(vectors, training=training)
@@ -108,9 +119,9 @@ class HybridRNN(keras.Model):
         super().__init__()
         self.n_outputs = n_classes
         self.encoder = PostEncoder(settings, n_words, rng)
-        self.head = Head(n_classes, settings.dropout, rng)
-        ids, live = keras.Input((None,), dtype="int32"), keras.Input((), dtype="int32")
-        self((ids, keras.Input((self.encoder.n_outputs,)), live))
+        self.head = Head(2 * self.encoder.n_outputs, n_classes, settings.dropout, rng)
+        # Each part builds its layers: Keras would find their shapes by tracing, over a second.
+        self.built = True
 
     def call(self, inputs: tuple[Any, Any, Any], training: bool = False) -> Any:
         ids, context, live = inputs
