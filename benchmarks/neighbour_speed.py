@@ -15,14 +15,16 @@ from skthreat import JaccardNeighbourAugmenter, TweetCleaner
 clean = TweetCleaner(lowercase=True, punctuation="drop").transform
 
 
+def splice(first, second):
+    return " ".join(first[: len(first) // 2] + second[len(second) // 2 :])
+
+
 def spliced(n_posts, seed):
     """Distinct posts with real words at real rates: one tweet's first half, another's second."""
     sets = ["davidson", "offensive", "sexism", "racism"]
     words = [text.split() for name in sets for text in clean(load(name, "train")[0])]
     pairs = np.random.RandomState(seed).randint(len(words), size=(n_posts, 2)).tolist()
-    return [
-        " ".join(words[a][: len(words[a]) // 2] + words[b][len(words[b]) // 2 :]) for a, b in pairs
-    ]
+    return [splice(words[a], words[b]) for a, b in pairs]
 
 
 def main():

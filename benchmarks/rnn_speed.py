@@ -8,27 +8,12 @@ import time
 
 import keras
 import numpy as np
-from keras import layers
 
 from benchmarks.common import best_rate, load, timed
+from benchmarks.peers import plain_keras
 from skthreat import make_neighbour_rnn
 
 N_POSTS = 3000
-
-
-def plain_network(n_words, length):
-    ids = keras.Input((length,), dtype="int32")
-    lstm = gru = layers.Embedding(n_words, 128)(ids)
-    for units in (128, 64, 64):
-        both_ways = layers.Bidirectional(layers.LSTM(units, return_sequences=True), "sum")
-        lstm = both_ways(layers.Dropout(0.25)(lstm))
-        gru = layers.GRU(units, return_sequences=True)(layers.Dropout(0.25)(gru))
-    hidden = layers.Dropout(0.25)(keras.ops.max(keras.ops.concatenate([lstm, gru], 2), axis=1))
-    for units in (128, 64, 32):
-        hidden = layers.Dense(units, activation="relu")(hidden)
-    network = keras.Model(ids, layers.Dense(2, activation="softmax")(hidden))
-    network.compile(keras.optimizers.Adam(global_clipnorm=1.0), "sparse_categorical_crossentropy")
-    return network
 
 
 def last_epoch_seconds(model, texts, labels):
@@ -59,7 +44,7 @@ def main(name="insults"):
     tokens = [ids[: classifier.max_length] for ids in tokens]
     padded = keras.utils.pad_sequences(tokens, padding="post")
     used, padded = np.unique(padded, return_inverse=True)
-    plain, size = plain_network(len(used), padded.shape[1]), classifier.batch_size
+    plain, size = plain_keras.rnn(len(used), padded.shape[1]), classifier.batch_size
     plain.fit(padded[: 2 * size + 1], labels[: 2 * size + 1], size, verbose=0)
     seconds = timed(plain.fit, padded, labels, size, verbose=0)[0]
     print(

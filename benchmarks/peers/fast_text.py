@@ -6,10 +6,14 @@ from tempfile import NamedTemporaryFile
 import fasttext
 import numpy as np
 
-from benchmarks.common import best_rate
-
 
 class FastText:
+    @classmethod
+    def load(cls, path):
+        self = cls()
+        self.model = fasttext.load_model(path)
+        return self
+
     def fit(self, texts, labels):
         codes = np.unique(labels, return_inverse=True)[1]
         with NamedTemporaryFile("w") as file:
@@ -26,7 +30,13 @@ class FastText:
 
 
 def rate(texts, labels, new_texts):
+    from benchmarks.common import best_rate  # Late, or it would count in fastText's start-up.
+
     return best_rate(FastText().fit(texts, labels).predict_proba, new_texts)
+
+
+def store(texts, labels, path):
+    FastText().fit(texts, labels).model.save_model(path)
 
 
 def _lines(texts):
