@@ -16,14 +16,16 @@ from ._word_sets import incidence, word_sets
 _PAIRS_AT_ONCE = 1 << 20
 _WORDS_AT_ONCE = 1 << 23
 _ROUNDING = 1e-9
+# Sets of one group under one word, from which it pays to skip their pairs.
+_FLOOD = 16
 
 
 def connected_sets(texts: Texts, threshold: float) -> Rows:
     """Return each text's group.
 
     Two similar sets must share one of their few rarest words, so only such pairs are compared
-    (prefix filtering). Pairs within a group are never formed, which keeps a flood of posts from
-    one template from costing the square of its size.
+    (prefix filtering). Pairs within a large group are never formed, which keeps a flood of posts
+    from one template from costing the square of its size.
     """
     sets = _Sets(texts, threshold)
     groups = np.arange(len(texts))
@@ -32,14 +34,30 @@ def connected_sets(texts: Texts, threshold: float) -> Rows:
     firsts = np.flatnonzero(words[1:] == words[:-1])
     groups = _join(groups, *sets.similar(owners, places, firsts, firsts + 1))
 
-    order = np.lexsort((groups[owners], words))
-    words, owners, places = words[order], owners[order], places[order]
-    runs = words * len(texts) + groups[owners]
-    starts, stops = np.searchsorted(runs, runs, "right"), np.searchsorted(words, words, "right")
+    order, starts, stops = _partners(words, groups[owners], *sets.size_ranges(owners, places))
+    owners, places = owners[order], places[order]
     for left, right in _pairs(starts, stops):
         apart = groups[owners[left]] != groups[owners[right]]
         groups = _join(groups, *sets.similar(owners, places, left[apart], right[apart]))
     return groups
+
+
+def _partners(words: Rows, groups: Rows, sizes: Rows, largest: Rows) -> tuple[Rows, Rows, Rows]:
+    """Return an order of the prefixes' entries, and the range of later ones that each must meet.
+
+    Under a word, floods come first, and meet all but their own group. The other sets follow by
+    size, and meet those that are not too large for them.
+    """
+    n_groups, biggest = groups.max(initial=0) + 1, sizes.max(initial=0)
+    _, runs, counts = np.unique(words * n_groups + groups, return_inverse=True, return_counts=True)
+    in_flood, bases = counts[runs] >= _FLOOD, words * (n_groups + biggest + 1)
+    keys = bases + np.where(in_flood, groups, n_groups + sizes)
+    ends = bases + n_groups + np.where(in_flood, biggest, np.minimum(largest, biggest))
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    following = np.arange(1, len(keys) + 1)
+    starts = np.where(in_flood[order], np.searchsorted(keys, keys, "right"), following)
+    return order, starts, np.maximum(np.searchsorted(keys, ends[order], "right"), starts)
 
 
 def similar_to_known(
@@ -82,6 +100,12 @@ class _Sets:
         kept = np.flatnonzero(left >= self._threshold * self._sizes[owners] - _ROUNDING)
         kept = kept[np.argsort(self._matrix.indices[kept], kind="stable")]
         return self._matrix.indices[kept].astype(np.intp), owners[kept], left[kept]
+
+    def size_ranges(self, owners: Rows, places: Rows) -> tuple[Rows, Rows]:
+        """Return each entry's set's size, and the largest set that it could match from there."""
+        sizes = self._sizes[owners]
+        total = np.minimum((places + 2 * _ROUNDING) * (1 + 1 / self._threshold), 2**31)
+        return sizes, total.astype(np.intp) - sizes
 
     def similar(self, owners: Rows, places: Rows, left: Rows, right: Rows) -> tuple[Rows, Rows]:
         """Return the similar pairs of sets, among pairs of entries of `prefixes`."""

@@ -26,6 +26,7 @@ def edited_posts(rng, n_posts, n_words=300):
 def test_groups_are_those_of_comparing_every_pair(threshold, seed, monkeypatch):
     monkeypatch.setattr(_similarity_join, "_PAIRS_AT_ONCE", 500)
     monkeypatch.setattr(_similarity_join, "_WORDS_AT_ONCE", 900)
+    monkeypatch.setattr(_similarity_join, "_FLOOD", [2, 4, 16][seed])
     posts = np.array(edited_posts(np.random.RandomState(seed), 250), dtype=object)
     sets = [set(post.split()) for post in posts]
     similar = np.array([[len(a & b) / len(a | b) >= threshold for a in sets] for b in sets])
