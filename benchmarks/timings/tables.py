@@ -21,7 +21,7 @@ def tables(chosen):
     rows = [
         [_name(subject), *(cell for kind in KINDS[1:] for cell in _largest(subject, kind))]
         for subject in others
-        if any(read_cells(subject.name, kind) for kind in KINDS[1:])
+        if subject in OURS and any(read_cells(subject.name, kind) for kind in KINDS[1:])
     ]
     if rows:
         facts = ["Posts/s", "Growth", "MB", "Against peers"]
@@ -52,8 +52,8 @@ def _largest(subject, kind):
     size = _size_for_rates(cells)
     rate = _rounded(size / cells[size]["seconds"]) if len(subject.sizes) > 1 else ""
     growth = ""
-    # Below that, fixed costs are all that a ratio would show.
-    if earlier and last["size"] >= BETWEEN:
+    # On few posts, or against the first call, fixed costs are all that a ratio would show.
+    if last["size"] >= BETWEEN and "start_up" not in earlier[-1]:
         decades = math.log10(last["size"] / earlier[-1]["size"])
         growth = f"{(last['seconds'] / earlier[-1]['seconds']) ** (1 / decades):.1f}×"
     ratios = filter(None, (_ratio(cells, read_cells(name, kind)) for name in subject.peers))
