@@ -8,8 +8,11 @@ python -m benchmarks.paper_a FILE --test FILE   # a fixed split
 
 from functools import cache, partial
 
+import numpy as np
+from matplotlib.figure import Figure
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import ConfusionMatrixDisplay
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
@@ -19,6 +22,12 @@ import skthreat
 from benchmarks.comparisons import score_table, verdict_table
 from benchmarks.controls import CNNClassifier, RandomSelector
 from benchmarks.experiments import baselines, parse_arguments, read_folds, run_all
+from skthreat.inspection import (
+    ExplanationDisplay,
+    SelectionDisplay,
+    TrainingCurveDisplay,
+    explain_features,
+)
 
 WHOLE = "ID-BERT-BiTCN"
 COLUMNS = ["Accuracy", "Specificity", "Sensitivity", "MCC", "F1", "Macro-F1"]
@@ -106,6 +115,32 @@ def print_tables(folds):
     print(verdict_table(folds, {stage: ([a], [b]) for stage, (a, b) in CONTRASTS.items()}))
 
 
+def draw_figures(folds, path):
+    """Convergence and mistakes are over all folds; the rest is of the first."""
+    figure = Figure(figsize=(13, 8), layout="constrained")
+    top, bottom = figure.subplots(2, 3)
+    first, model = folds[0], folds[0].result("fitted")
+    SelectionDisplay.from_estimator(model, *first.train, ax=top[:2])
+    threat = first.test[0][np.isin(first.test[1], first.threats)][0]
+    ExplanationDisplay(explain_features(model, threat, background=first.train[0][:500])).plot(
+        top[2]
+    )
+
+    for row in selector_rows():
+        history = np.mean([fold.result(row)["history"] for fold in folds], axis=0)
+        # By masks, since BTG tries 13 in a round and the others 10.
+        bottom[0].plot(np.linspace(10, 1310, len(history) + 1)[1:], history, label=row)
+    bottom[0].set(xlabel="Masks tried", ylabel="Best fitness (lower is better)")
+    bottom[0].legend()
+    TrainingCurveDisplay.from_estimator(model["classify"], ax=bottom[1])
+    truth = np.concatenate([fold.test[1] for fold in folds])
+    predicted = np.concatenate([fold.result(WHOLE)["predicted"] for fold in folds])
+    ConfusionMatrixDisplay.from_predictions(
+        truth, predicted, ax=bottom[2], colorbar=False, cmap="Blues", values_format="d"
+    )
+    figure.savefig(path, dpi=80)
+
+
 def main():
     options = parse_arguments(__doc__)
     folds = read_folds("paper-a", options, 10)
@@ -115,7 +150,7 @@ def main():
     run_all(tasks, options)
     print_tables(folds)
     if options.figures:
-        draw_figures(folds[0], options.figures)
+        draw_figures(folds, options.figures / "paper-a.png")
 
 
 if __name__ == "__main__":

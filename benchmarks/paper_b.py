@@ -8,6 +8,7 @@ python -m benchmarks.paper_b FILE --test FILE   # a fixed split
 
 from functools import partial
 
+from matplotlib.figure import Figure
 from sklearn.base import clone
 
 from benchmarks.common import markdown
@@ -72,6 +73,19 @@ def print_tables(fold):
     print(verdict_table([fold], contrasts))
 
 
+def draw_figure(fold, path):
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes, places = figure.subplots(), list(map(str, SIZES))
+    for model in MODELS:
+        f1 = [scores(fold, row_name(model, size))["F1"] for size in SIZES]
+        axes.plot(places, f1, "o-", label=model)
+    for row, style in zip(filter(fold.has, baselines(fold)), [":", "--"], strict=False):
+        axes.axhline(scores(fold, row)["F1"], color="grey", linestyle=style, label=row)
+    axes.set(xlabel="Neighbours", ylabel="F1 of the threat")
+    figure.legend(loc="outside right upper")
+    figure.savefig(path, dpi=110)
+
+
 def main():
     options = parse_arguments(__doc__)
     fold = read_folds("paper-b", options, 5)[0]
@@ -82,6 +96,8 @@ def main():
         tasks += [partial(fold.run, *row) for row in baselines(fold).items()]
     run_all(tasks, options)
     print_tables(fold)
+    if options.figures:
+        draw_figure(fold, options.figures / "paper-b.png")
 
 
 if __name__ == "__main__":
