@@ -4,6 +4,7 @@ import numpy as np
 from sklearn import metrics
 
 from benchmarks.common import markdown
+from skthreat import near_duplicate_groups
 
 _RESAMPLES = 2000
 
@@ -48,12 +49,15 @@ def score_table(heading, runs, columns):
 def verdict_table(folds, contrasts):
     """`contrasts` gives each stage its stored rows with and without it, one for each seed.
 
-    The interval comes from resampling the test posts of all folds, and the seeds.
+    A group of near copies counts as one post, since they are right or wrong together. The
+    interval comes from resampling those groups, the folds and the seeds.
     """
     truth = np.concatenate([fold.test[1] for fold in folds])
     rng = np.random.default_rng(0)
-    weights = rng.multinomial(len(truth), np.full(len(truth), 1 / len(truth)), _RESAMPLES)
-    weights = np.vstack([np.ones(len(truth)), weights])
+    groups = near_duplicate_groups(np.concatenate([fold.test[0] for fold in folds]))
+    places = np.repeat(range(len(folds)), [len(fold.test[1]) for fold in folds])
+    weights = np.vstack([np.ones(len(truth)), _resampled(groups, rng) * _resampled(places, rng)])
+    weights /= np.bincount(groups)[groups]
 
     def macro_f1(rows):
         by_seed = np.array([_weighted_macro_f1(truth, folds, row, weights) for row in rows])
@@ -68,6 +72,12 @@ def verdict_table(folds, contrasts):
         verdict = "**helps**" if low > 0 else "**hurts**" if high < 0 else "does nothing"
         lines.append([stage, f"{gain:+.1f}", f"{low:+.1f} to {high:+.1f}", verdict])
     return markdown(["Stage", "Macro-F1", "95 % interval", "Verdict"], lines)
+
+
+def _resampled(units, rng):
+    """Return how often each post's unit is drawn, in each resample."""
+    count = units.max() + 1
+    return rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES)[:, units]
 
 
 def _weighted_macro_f1(truth, folds, row, weights):

@@ -131,7 +131,7 @@ def draw_figures(folds, path):
         # By masks, since BTG tries 13 in a round and the others 10.
         bottom[0].plot(np.linspace(10, 1310, len(history) + 1)[1:], history, label=row)
     bottom[0].set(xlabel="Masks tried", ylabel="Best fitness (lower is better)")
-    bottom[0].legend()
+    bottom[0].legend(fontsize="x-small", loc="lower left")
     TrainingCurveDisplay.from_estimator(model["classify"], ax=bottom[1])
     truth = np.concatenate([fold.test[1] for fold in folds])
     predicted = np.concatenate([fold.result(WHOLE)["predicted"] for fold in folds])

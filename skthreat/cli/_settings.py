@@ -30,10 +30,11 @@ def apply_settings(model: Any, settings: Iterable[tuple[str, Any]]) -> None:
         known = model.get_params()
         if name not in known:
             raise ValueError(_no_such_setting(name, known))
-        if _is_step(known[name]) and value not in ("passthrough", "drop"):
+        if _is_step(known[name]) and value not in ("passthrough", "drop", None):
+            off = "none" if name == "augment" else "passthrough"
             raise ValueError(
                 f"--set {name} names a step, which can only be switched off, with "
-                f"{name}=passthrough. Its settings are {joined(_settings_of(name, known))}."
+                f"{name}={off}. Its settings are {joined(_settings_of(name, known))}."
             )
         try:
             model.set_params(**{name: value})

@@ -37,6 +37,12 @@ def test_a_model_of_all_posts_equals_the_librarys(run, sample, flags, verdict):
     assert load("model").threat_score(sample["text"]) == pytest.approx(expected)
 
 
+def test_identity_swapping_can_be_switched_off(run, sample):
+    assert "augment=none" in run(*FAST, "--set", "augment=off").err
+    assert run(*FAST, "--set", "augment=none").status == 0
+    assert load("model").augment is None
+
+
 def test_fifty_posts_in_two_files_with_their_own_spellings(run, sample):
     sample[:25].to_csv("posts.csv", index=False)
     sample[25:50].assign(label=sample["label"].str.upper()).to_excel("more.xlsx", index=False)
