@@ -64,6 +64,14 @@ def test_the_hold_out_keeps_copies_on_one_side():
     assert not set(groups[train]) & set(groups[held])
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_much_copied_story_stays_in_training(seed):
+    posts = [f"story{n // 40}" for n in range(800)] + [f"post{n}" for n in range(400)]
+    codes = np.arange(1200) // 40 % 2
+    held = hold_out_posts(posts, codes, 0.1, np.random.RandomState(seed))[1]
+    assert (len(held), held.min() >= 800) == (120, True)
+
+
 @pytest.mark.parametrize(
     "X", [["a fool", "a day"] * 200, np.zeros((400, 1)), sparse.eye(400, 1), [{"a": 1}] * 400]
 )
