@@ -24,7 +24,8 @@ def test_no_step_is_fitted_on_a_test_post(monkeypatch):
     trial = fit_and_test(make_detector("fast", pos_label="threat"), sample["text"], sample["label"])
     *fitting, testing = seen
     assert testing == set(sample["text"][trial.test])
-    assert set().union(*fitting) == set(sample["text"]) - testing
+    # The detector also makes copies, of the posts that it is given.
+    assert set().union(*fitting) & set(sample["text"]) == set(sample["text"]) - testing
 
 
 def test_copies_do_not_inflate_the_score():
