@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn import metrics
 
-from benchmarks.common import markdown
+from benchmarks.common import macro_f1, markdown
 from skthreat import near_duplicate_groups
 
 _RESAMPLES = 2000
@@ -11,7 +11,8 @@ _RESAMPLES = 2000
 
 def scores(fold, row):
     """In percent. All but macro-F1 count the threat's classes as one."""
-    truth, predicted = fold.test[1], fold.result(row)["predicted"]
+    result = fold.result(row)
+    truth, predicted = fold.test[1], result["predicted"]
     pair = np.isin(truth, fold.threats), np.isin(predicted, fold.threats)
     return {
         "Accuracy": 100 * metrics.accuracy_score(*pair),
@@ -20,8 +21,8 @@ def scores(fold, row):
         "Precision": 100 * metrics.precision_score(*pair, zero_division=0),
         "F1": 100 * metrics.f1_score(*pair),
         "MCC": 100 * metrics.matthews_corrcoef(*pair),
-        "Macro-F1": 100 * metrics.f1_score(truth, predicted, average="macro"),
-        "Features": fold.result(row).get("kept", np.nan),
+        "Macro-F1": macro_f1(truth, predicted),
+        "Features": result.get("kept", np.nan),
     }
 
 
@@ -59,7 +60,7 @@ def verdict_table(folds, contrasts):
     weights = np.vstack([np.ones(len(truth)), _resampled(groups, rng) * _resampled(places, rng)])
     weights /= np.bincount(groups)[groups]
 
-    def macro_f1(rows):
+    def mean_over_seeds(rows):
         by_seed = np.array([_weighted_macro_f1(truth, folds, row, weights) for row in rows])
         drawn = rng.integers(len(rows), size=by_seed.shape)
         drawn[:, 0] = range(len(rows))
@@ -67,7 +68,7 @@ def verdict_table(folds, contrasts):
 
     lines = []
     for stage, (with_it, without) in contrasts.items():
-        gain, *resampled = macro_f1(with_it) - macro_f1(without)
+        gain, *resampled = mean_over_seeds(with_it) - mean_over_seeds(without)
         low, high = np.quantile(resampled, [0.025, 0.975])
         verdict = "**helps**" if low > 0 else "**hurts**" if high < 0 else "does nothing"
         lines.append([stage, f"{gain:+.1f}", f"{low:+.1f} to {high:+.1f}", verdict])

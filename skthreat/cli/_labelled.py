@@ -2,7 +2,6 @@
 
 import argparse
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,9 +19,7 @@ def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFr
     from ..io import tidy_labels
 
     obstacles: list[str] = []
-    readings = _how_to_read(files, reading_options(arguments))
-    tables = [_read(*reading, arguments, obstacles) for reading in readings]
-    posts = pd.concat(tables, ignore_index=True)
+    posts = pd.concat([_read(file, arguments, obstacles) for file in files], ignore_index=True)
     if obstacles and _wants_times(arguments) and posts["time"].isna().all():
         raise ValueError(obstacles[0])
     for obstacle in obstacles:
@@ -44,33 +41,20 @@ def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFr
     return posts
 
 
-def _how_to_read(
-    files: list[str], options: dict[str, Any]
-) -> Iterator[tuple[str, dict[str, Any], bool]]:
-    """Yield each file, its options, and whether `skthreat review` wrote it."""
-    from ..evaluation._review_file import options_if_reviewed
-
-    for file in files:
-        own = options_if_reviewed(file, options)
-        yield file, options if own is None else own, own is not None
-
-
-def _read(
-    file: str,
-    options: dict[str, Any],
-    is_reviewed: bool,
-    arguments: argparse.Namespace,
-    obstacles: list[str],
-) -> "pd.DataFrame":
+def _read(file: str, arguments: argparse.Namespace, obstacles: list[str]) -> "pd.DataFrame":
     """Add to `obstacles` why the file's times cannot be read, if so."""
     import pandas as pd
 
-    from ..evaluation._review_file import unguarded
+    from ..evaluation._review_file import options_if_reviewed, unguarded
     from ..io import ReadError, read_training_posts
 
-    posts = read_training_posts(file, positive=arguments.positive, **options)
+    options = reading_options(arguments)
+    own = options_if_reviewed(file, options)
+    posts = read_training_posts(
+        file, positive=arguments.positive, **(options if own is None else own)
+    )
     posts["time"] = pd.Series(pd.NaT, posts.index, "datetime64[us, UTC]")
-    if is_reviewed:
+    if own is not None:
         return posts.assign(text=unguarded(posts["text"]), reviewed=True)
     if arguments.split in ("auto", "time") and arguments.test_fraction != 0:
         if file != "-" and Path(file).is_file():

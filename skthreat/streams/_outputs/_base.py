@@ -11,6 +11,8 @@ from ..._atomic import atomic_write
 from ...io import check_output
 from .._alert import Alert
 
+Json = dict[str, Any]
+
 
 class OutputDown(OSError):
     """An output took nothing. It may ask for `wait` seconds, or will not be back in this run."""
@@ -75,7 +77,7 @@ class StoryFolder(Output):
         self.path = Path(path)
 
     @abstractmethod
-    def _document(self, alert: Alert) -> dict[str, Any]: ...
+    def _document(self, alert: Alert) -> Json: ...
 
     def check(self) -> None:
         """Make the folder."""

@@ -4,10 +4,8 @@ import uuid
 from typing import Any
 
 from .._alert import Alert
-from ._base import StoryFolder
+from ._base import Json, StoryFolder
 from ._defang import one_line
-
-Json = dict[str, Any]
 
 _NETWORK, _PAYLOAD, _ANALYSIS = "Network activity", "Payload delivery", "External analysis"
 _ATTRIBUTES = {

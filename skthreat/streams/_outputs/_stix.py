@@ -6,15 +6,12 @@ import re
 import uuid
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any
 from urllib.parse import quote, urlsplit
 
 from ..._extras import needs_extra
 from .._alert import Alert
-from ._base import StoryFolder
+from ._base import Json, StoryFolder
 from ._defang import defang, describe, one_line
-
-Json = dict[str, Any]
 
 _OBSERVABLES = uuid.UUID("00abedb4-aa42-466c-9c01-fed23315a9b7")  # Section 2.9 of the standard.
 _MAILBOX = re.compile(r"[\w%+-]+(?:\.[\w%+-]+)*", re.ASCII)
