@@ -3,8 +3,8 @@
 import numpy as np
 
 from skthreat import BiTCNClassifier
-from skthreat._neural import layers as seeded
-from skthreat._neural.backend import keras, layers
+from skthreat._neural import seeded
+from skthreat._neural._backend import keras, layers
 from skthreat.feature_selection._swarm import SwarmSelector
 
 

@@ -1,7 +1,9 @@
 from . import classifiers as classifiers
 from . import datasets as datasets
+from . import decision as decision
 from . import encoders as encoders
 from . import evaluation as evaluation
+from . import exceptions as exceptions
 from . import feature_selection as feature_selection
 from . import inspection as inspection
 from . import io as io

@@ -1,6 +1,7 @@
 """Imports run one way. Late imports and the lazy stubs count too."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cache
 from graphlib import TopologicalSorter
@@ -13,12 +14,14 @@ import pytest
 import skthreat
 
 ROOT = Path(skthreat.__file__).parent
-# A part imports only from those before it. "_*" is the private modules at the top.
+# A part imports only from those before it.
 LAYERS = [
-    "_*",
-    "_neural",
+    "exceptions",
+    "utils",
     "text",
     "neighbours",
+    "decision",
+    "_neural",
     "encoders",
     "feature_selection",
     "classifiers",
@@ -81,9 +84,17 @@ def own_imports() -> list[Import]:
     ]
 
 
+def part_of(module: str) -> str:
+    return f"{module}.__init__".split(".")[1]
+
+
 def layer_of(module: str) -> int:
-    part = f"{module}.__init__".split(".")[1]
-    return LAYERS.index("_*" if part.startswith("_") and part not in LAYERS else part)
+    return LAYERS.index(part_of(module))
+
+
+def reaches_inside(found: Import) -> bool:
+    is_private = any(name.startswith("_") for name in found.module.split(".")[2:])
+    return is_private and part_of(found.module) != part_of(found.importer)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +114,40 @@ def test_every_spelling_of_an_import_is_seen(source, module):
 
 def test_a_part_imports_only_from_those_before_it():
     assert [i for i in own_imports() if layer_of(i.module) > layer_of(i.importer)] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "refused"),
+    [
+        ("from ..text._cleaner import TweetCleaner", True),
+        ("from ..text import _cleaner", True),
+        ("import skthreat.utils._atomic", True),
+        ("def late():\n    from .._neural._backend import keras", True),
+        ("from ..text import TweetCleaner", False),
+        ("from ._read import read_posts", False),
+    ],
+)
+def test_an_import_of_a_private_module_is_seen(source, refused):
+    (found,) = imports_in(source, "skthreat.io._write", "skthreat.io")
+    assert reaches_inside(found) == refused
+
+
+def test_no_part_imports_a_private_module_of_another():
+    assert list(filter(reaches_inside, own_imports())) == []
+
+
+def test_one_module_touches_the_private_names_of_scikit_learn():
+    calls = r"\._(validate_params|validate_steps|get_param_names|iter|log_message)\b"
+    touching = {
+        module_of(path)
+        for path in FILES
+        if re.search(calls, source := path.read_text("utf-8"))
+        or any(
+            re.match(r"(sklearn|imblearn)\S*\._", f"{found.module}.{found.name}")
+            for found in imports_in(source, "", module_of(path.with_name("__init__.py")))
+        )
+    }
+    assert touching == {"skthreat.utils._sklearn"}
 
 
 def test_no_modules_import_each_other_in_a_circle():

@@ -15,7 +15,7 @@ def threads_by_library(model):
     from threadpoolctl import threadpool_info
 
     from skthreat import BertEmbedder
-    from skthreat._neural.backend import keras
+    from skthreat._neural._backend import keras
     from skthreat.encoders._encoder import _runtime, tokenize
 
     embedder = BertEmbedder(model=model, precision="fp32", cache=False).fit(["a post"])

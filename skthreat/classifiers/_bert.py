@@ -8,19 +8,30 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context, clone
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from .._holdout import count_rows
-from .._neural.examples import TRAINING_CONSTRAINTS, prepare_table
-from .._neural.neighbours import index_table
-from .._neural.seeding import own_generator
-from .._threat import threat_mask
-from .._validation import TextInputMixin, Texts, check_labels, check_neighbour_table
-from ..encoders._bert_embedder import ENCODER_CONSTRAINTS
-from ..encoders._checkpoint import read_checkpoint
-from ..encoders._encoder import DEFAULT_MODEL, Encoder, chunks_with_progress
+from .._neural import TRAINING_CONSTRAINTS, index_table, prepare_table
+from ..decision import threat_mask
+from ..encoders import (
+    DEFAULT_MODEL,
+    ENCODER_CONSTRAINTS,
+    Encoder,
+    chunks_with_progress,
+    read_checkpoint,
+)
+from ..utils import (
+    Interval,
+    StrOptions,
+    TextInputMixin,
+    Texts,
+    check_labels,
+    check_neighbour_table,
+    check_params,
+    count_rows,
+    fit_context,
+    own_generator,
+)
 from ._windows import most_threatening, threat_or_rare, windows_of
 
 _STEPS = 300
@@ -153,7 +164,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
             )
         length = checkpoint.config["max_length"]
         self = cls(model=name, revision=revision, max_length=length, precision=precision)
-        self._validate_params()
+        check_params(self)
         self.encoder_ = Encoder.from_checkpoint(checkpoint, "cls")
         self.head_ = checkpoint.head["weights"]
         self.head_activation_ = checkpoint.head["activation"]
@@ -165,7 +176,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         self.known_ = None
         return self
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(
         self,
         X: Any,

@@ -4,11 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._neural import layers as seeded
-from .._neural.backend import keras, ops
-from .._neural.feeds import PackedFeed
-from ..encoders._checkpoint import Arrays
-from ..encoders._network import token_states
+from .._neural import PackedFeed, keras, ops, seeded
+from ..encoders import Arrays, token_states
 
 # Adam moves each weight by about its learning rate, which suits the encoder but is too slow for a
 # new head. Scaling the head's output makes it learn as if its rate were this much higher.

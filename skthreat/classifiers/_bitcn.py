@@ -5,16 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import _fit_context
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._neural.examples import TRAINING_CONSTRAINTS, prepare_examples
-from .._neural.feeds import ArrayFeed
-from .._neural.scikeras_base import NetworkClassifier
-from .._neural.seeding import own_generator
-from .._neural.training import predict, train
+from .._neural import (
+    TRAINING_CONSTRAINTS,
+    ArrayFeed,
+    NetworkClassifier,
+    predict,
+    prepare_examples,
+    train,
+)
+from ..utils import Interval, fit_context, own_generator
 from ._bitcn_network import BiTCN
 
 _ROWS_PER_PREDICTION = 64
@@ -115,7 +117,7 @@ class BiTCNClassifier(NetworkClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None
     ) -> Self:

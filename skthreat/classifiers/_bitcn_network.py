@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._neural import layers as seeded
-from .._neural.backend import keras, layers, ops
-from .._neural.seeding import draw_seed
+from .._neural import keras, layers, ops, seeded
+from ..utils import draw_seed
 
 
 class CausalStack(keras.Layer):

@@ -7,16 +7,31 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, get_tags
-from sklearn.utils._param_validation import HasMethods, Interval
 from sklearn.utils.validation import check_is_fitted
 
-from .._calibration import Blend, Matrix, best_tilt, expected_f1, log_odds
-from .._fitting import fit_with
-from .._holdout import count_rows, encode_held_labels, hold_out, take_rows
-from .._neural.seeding import own_generator
-from .._validation import CLASS_WEIGHT, check_labels, check_weights
+from ..decision import (
+    Blend,
+    best_tilt,
+    encode_held_labels,
+    expected_f1,
+    fit_with,
+    hold_out,
+    log_odds,
+)
+from ..utils import (
+    CLASS_WEIGHT,
+    HasMethods,
+    Interval,
+    Matrix,
+    check_labels,
+    check_weights,
+    count_rows,
+    fit_context,
+    own_generator,
+    take_rows,
+)
 
 # With nothing held out: a post goes on unless one class is 20 times as likely as the next.
 _FIXED_BAND = 3.0
@@ -103,7 +118,7 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
         self.random_state = random_state
 
-    @_fit_context(prefer_skip_nested_validation=False)
+    @fit_context(prefer_skip_nested_validation=False)
     def fit(
         self,
         X: Any,

@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from .._neural.batching import both_ends
-from .._neural.examples import Examples
-from .._neural.feeds import MappedFeed, PackedFeed
-from .._neural.neighbours import index_table, max_over_neighbours, neighbour_rows
-from .._neural.training import History, train
-from ..encoders._checkpoint import Arrays
-from ..encoders._encoder import Encoder, add_marks, tokenize
-from ..encoders._runtime import resolve_precision
-from ..encoders._word_vectors import renumber
+from .._neural import (
+    Examples,
+    History,
+    MappedFeed,
+    PackedFeed,
+    both_ends,
+    index_table,
+    max_over_neighbours,
+    neighbour_rows,
+    train,
+)
+from ..encoders import Arrays, Encoder, add_marks, renumber, resolve_precision, tokenize
 from ._bert_network import FineTuning
 from ._known_vectors import KnownVectors
 

@@ -6,20 +6,30 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import _fit_context
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from .._neural.batching import Tokens, both_ends, split_into_windows
-from .._neural.examples import TRAINING_CONSTRAINTS, prepare_table
-from .._neural.feeds import ArrayFeed, PaddedFeed
-from .._neural.neighbours import index_table
-from .._neural.scikeras_base import NetworkClassifier
-from .._neural.seeding import own_generator
-from .._neural.training import predict, train
-from .._validation import TextInputMixin, Texts, check_neighbour_table
-from ..encoders._encoder import DEFAULT_MODEL
-from ..encoders._word_vectors import WordVectors, renumber
+from .._neural import (
+    TRAINING_CONSTRAINTS,
+    ArrayFeed,
+    NetworkClassifier,
+    PaddedFeed,
+    Tokens,
+    both_ends,
+    index_table,
+    predict,
+    prepare_table,
+    split_into_windows,
+    train,
+)
+from ..encoders import DEFAULT_MODEL, WordVectors, renumber
+from ..utils import (
+    Interval,
+    TextInputMixin,
+    Texts,
+    check_neighbour_table,
+    fit_context,
+    own_generator,
+)
 from ._hybrid_rnn_network import HybridRNN
 from ._known_vectors import KnownVectors
 from ._neighbour_feed import NeighbourFeed
@@ -123,7 +133,7 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(
         self,
         X: Any,

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._neural import layers as seeded
-from .._neural.backend import keras, layers, ops
-from .._neural.seeding import draw_seed
-from .._neural.tracing import trace_once
-from ..encoders._word_vectors import WORD_WIDTH
+from .._neural import keras, layers, ops, seeded, trace_once
+from ..encoders import WORD_WIDTH
+from ..utils import draw_seed
 
 _CELLS = {"rnn": layers.SimpleRNN, "lstm": layers.LSTM, "gru": layers.GRU, "bilstm": layers.LSTM}
 _DENSE_UNITS = (128, 64, 32)

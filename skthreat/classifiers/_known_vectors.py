@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._neural.batching import Rows
-from .._neural.neighbours import max_over_neighbours, neighbour_rows
-from .._validation import Texts
+from .._neural import max_over_neighbours, neighbour_rows
+from ..utils import Rows, Texts
 
 Vectors = NDArray[np.float32]
 

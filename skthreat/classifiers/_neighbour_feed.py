@@ -5,10 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from .._neural.batching import Rows, Tokens, lengths_of, pad
-from .._neural.feeds import MappedFeed, PaddedFeed
-from .._neural.neighbours import NO_NEIGHBOUR, max_over_neighbours, neighbour_rows
-from .._neural.training import predict
+from .._neural import (
+    MappedFeed,
+    PaddedFeed,
+    Tokens,
+    lengths_of,
+    max_over_neighbours,
+    neighbour_rows,
+    pad,
+    predict,
+)
+from ..utils import NO_NEIGHBOUR, Rows
 
 _LIVE_SHARE = 0.25
 # A live neighbour may widen its batch up to this many tokens.

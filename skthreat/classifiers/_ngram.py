@@ -10,20 +10,21 @@ from scipy import sparse
 from scipy.linalg import helmert
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
-from sklearn.utils._param_validation import Interval
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from .._calibration import Matrix
-from .._neural.batching import lengths_of, split_into_windows
-from .._validation import (
+from .._neural import lengths_of, split_into_windows
+from ..utils import (
     CLASS_WEIGHT,
+    Interval,
+    Matrix,
     TextInputMixin,
     Texts,
     check_labels,
     check_texts,
     check_weights,
+    fit_context,
 )
 from ._ngram_features import Vocabulary, blocks_of
 from ._windows import most_threatening, threat_or_rare, windows_of
@@ -78,7 +79,7 @@ class NgramClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         self.max_length = max_length
         self.class_weight = class_weight
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, pos_label: Any = None) -> Self:
         """Train on whole posts.
 

@@ -10,8 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._derived import DropsDerivedState
-from .._neural.batching import Rows
+from ..utils import DropsDerivedState, Rows
 from ._tokens import Hashes, Tokens
 
 # Dividing by a little less than the norm lets a longer post hold a little more evidence.

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._neural.batching import Rows, lengths_of
+from .._neural import lengths_of
+from ..utils import Rows
 
 Hashes = NDArray[np.uint64]
 

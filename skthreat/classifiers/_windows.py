@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from .._neural.batching import Rows
-from .._threat import threat_mask
+from ..decision import threat_mask
+from ..utils import Rows
 
 
 def threat_or_rare(pos_label: Any, classes: NDArray[Any], codes: Rows) -> NDArray[np.bool_]:

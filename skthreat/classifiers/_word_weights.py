@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import logsumexp, softmax
 
-from .._calibration import Matrix
-from .._neural.batching import split_into_windows
-from .._validation import check_texts
+from .._neural import split_into_windows
+from ..utils import Matrix, check_texts
 from ._ngram import NgramClassifier
 from ._ngram_features import blocks_of
 from ._tokens import Tokens

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._percent import percent
+from ..utils import percent
 from ._model import load_named_model
 from ._output import counted, joined, note, show, table
 from ._parsing import (
@@ -87,7 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
     Prints its scores, and how far near copies flatter them. --report adds one
     page with curves, other thresholds, and the worst mistakes explained.
     """
-    from ..evaluation._review_file import options_if_reviewed
+    from ..evaluation import options_if_reviewed
     from ..evaluation.report import evaluate, read_with_groups
     from ..io import check_output, list_parts
 

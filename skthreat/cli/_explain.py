@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Any
 
-from .._terminal import encodable
+from ..utils import encodable
 from ._model import load_named_model
 from ._output import note, show
 from ._parsing import add_command, add_encoder_folder, add_model, add_overwrite, add_positive
@@ -41,9 +41,9 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"--top is 1 or more, not {arguments.top}.")
     post = _read_post(arguments.post)
 
-    from .._atomic import atomic_write
     from ..inspection import explain
     from ..io import check_output
+    from ..utils import atomic_write
 
     if arguments.html not in (None, "-"):
         check_output(arguments.html, overwrite=arguments.overwrite, inputs=[arguments.model])

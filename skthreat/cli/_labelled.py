@@ -45,7 +45,7 @@ def _read(file: str, arguments: argparse.Namespace, obstacles: list[str]) -> "pd
     """Add to `obstacles` why the file's times cannot be read, if so."""
     import pandas as pd
 
-    from ..evaluation._review_file import options_if_reviewed, unguarded
+    from ..evaluation import options_if_reviewed, unguarded
     from ..io import ReadError, read_training_posts
 
     options = reading_options(arguments)

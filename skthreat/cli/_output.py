@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from .._terminal import encodable, printable, printable_line
+from ..utils import encodable, printable, printable_line
 
 # The library's messages name each option both as a flag and as a keyword.
 _KEYWORD = re.compile(r" \(\w+= in Python\)")

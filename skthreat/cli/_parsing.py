@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from .._terminal import printable
+from ..utils import printable
 
 _READING: dict[str, dict[str, Any]] = {
     "--text-column": {"metavar": "NAME", "help": "by name, by number from 1, or as record.text"},

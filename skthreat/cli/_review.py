@@ -61,13 +61,10 @@ def run(arguments: argparse.Namespace) -> None:
     import numpy as np
     import pandas as pd
 
-    from .._neural.progress import progress_bar
-    from ..evaluation._review import MAX_PICKS, pick_from_batches
-    from ..evaluation._review_file import write_for_review
+    from ..evaluation import MAX_PICKS, pick_from_batches, write_for_review
     from ..io import list_parts
-    from ..scoring import PostScorer
-    from ..scoring._batches import batches_of
-    from ..scoring._files import BATCH_SIZE
+    from ..scoring import BATCH_SIZE, PostScorer, batches_of
+    from ..utils import progress_bar
 
     if not 1 <= arguments.n <= MAX_PICKS:
         raise ValueError(f"-n is from 1 to {MAX_PICKS:,}, not {arguments.n}.")
@@ -99,8 +96,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _check_output(arguments: argparse.Namespace, inputs: list[str]) -> None:
-    from ..io import check_output
-    from ..io._write import OUTPUT_ENDINGS
+    from ..io import OUTPUT_ENDINGS, check_output
 
     if arguments.output not in (None, "-"):
         check_output(arguments.output, overwrite=arguments.overwrite, inputs=inputs)
@@ -123,11 +119,8 @@ def _chunks(
 
 def _labelled(file: str, options: dict[str, Any]) -> list[str]:
     """Return the texts that have a label. A "?" counts too: that post has been looked at."""
-    from ..evaluation._review_file import options_if_reviewed, unguarded
-    from ..io import ReadError
-    from ..io._options import Options
-    from ..io._read import read_roles
-    from ..io._source import Source
+    from ..evaluation import options_if_reviewed, unguarded
+    from ..io import Options, ReadError, Source, read_roles
 
     def read(options: dict[str, Any]) -> Any:
         # Not read_posts, which would stop at ambiguous dates that are of no use here.

@@ -23,7 +23,7 @@ def final_model(
     model: Any, posts: "pd.DataFrame", trial: "Trial", arguments: argparse.Namespace
 ) -> tuple[Any, str]:
     """Return the model to save, and a sentence that says which it is."""
-    from .._operating_point import UnreachableTargetError
+    from ..exceptions import UnreachableTargetError
 
     if trial.split is None:
         return (

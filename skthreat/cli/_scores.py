@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .._percent import percent
+from ..utils import percent
 from ._output import counted, table
 
 if TYPE_CHECKING:

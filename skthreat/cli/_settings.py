@@ -26,6 +26,8 @@ def parse_setting(text: str) -> tuple[str, Any]:
 
 def apply_settings(model: Any, settings: Iterable[tuple[str, Any]]) -> None:
     """Set each value, or refuse a name or a value that `fit` would refuse only much later."""
+    from ..utils import check_params, check_steps
+
     for name, value in settings:
         known = model.get_params()
         if name not in known:
@@ -41,9 +43,9 @@ def apply_settings(model: Any, settings: Iterable[tuple[str, Any]]) -> None:
             owner = known.get(name.rpartition("__")[0], model)
             if hasattr(owner, "_check_settings"):
                 owner._check_settings()
-            elif hasattr(owner, "_parameter_constraints"):
-                owner._validate_params()
-            model._validate_steps()
+            else:
+                check_params(owner)
+            check_steps(model)
         except (ValueError, TypeError) as error:
             raise ValueError(f"--set {name}={value} is not possible. {error}") from error
 

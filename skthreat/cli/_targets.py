@@ -21,7 +21,7 @@ def add_targets(parser: Parser) -> None:
 
 def apply_targets(detector: Any, arguments: argparse.Namespace) -> None:
     """Set the targets that the user gave, or refuse them before any long work."""
-    from .._operating_point import check_share
+    from ..decision import check_share
 
     for name in _TARGETS:
         if (value := getattr(arguments, name)) is not None:

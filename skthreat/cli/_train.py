@@ -94,8 +94,9 @@ def run(arguments: argparse.Namespace) -> None:
     the choice of the threshold: the newest if the files have times, and otherwise
     whole groups of near copies.
     """
-    from .._operating_point import UnreachableTargetError, targets_of
+    from ..decision import targets_of
     from ..evaluation import fit_and_test
+    from ..exceptions import UnreachableTargetError
     from ..io import check_output, list_parts, threat_labels
 
     if arguments.output == "-":

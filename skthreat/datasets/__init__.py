@@ -1,23 +1,5 @@
 """Labelled posts: public sets, downloaded from their publishers, and an invented sample."""
 
-from ._download import DownloadError
-from ._fetch import (
-    fetch_cyberbullying,
-    fetch_davidson,
-    fetch_dionisio,
-    fetch_exchange,
-    fetch_germeval,
-    fetch_hacker,
-)
-from ._sample import load_sample
+import lazy_loader
 
-__all__ = [
-    "DownloadError",
-    "fetch_cyberbullying",
-    "fetch_davidson",
-    "fetch_dionisio",
-    "fetch_exchange",
-    "fetch_germeval",
-    "fetch_hacker",
-    "load_sample",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,16 +7,12 @@ import urllib.request
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from .._atomic import atomic_write
-from .._cache_folder import cache_folder
+from ..exceptions import DownloadError
+from ..utils import atomic_write, cache_folder
 
 _HOST = "https://raw.githubusercontent.com"
 _MAX_BYTES = 105_000_000  # GitHub takes no file over 100 MiB.
 _TIMEOUT_SECONDS = 30
-
-
-class DownloadError(OSError):
-    """A data set's file could not be had, or is not the one that its authors published."""
 
 
 class PublishedFile(NamedTuple):

@@ -1,6 +1,5 @@
 """Posts as vectors."""
 
-from ._bert_embedder import BertEmbedder
-from ._idcnn import IDCNNEncoder
+import lazy_loader
 
-__all__ = ["BertEmbedder", "IDCNNEncoder"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

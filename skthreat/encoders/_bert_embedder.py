@@ -7,13 +7,19 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin, _fit_context
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._cache_folder import cache_folder
-from .._neural.neighbours import index_table, max_over_neighbours
-from .._validation import TextInputMixin, Texts, check_neighbour_table
+from .._neural import index_table, max_over_neighbours
+from ..utils import (
+    Interval,
+    StrOptions,
+    TextInputMixin,
+    Texts,
+    cache_folder,
+    check_neighbour_table,
+    fit_context,
+)
 from ._checkpoint import read_checkpoint
 from ._encoder import DEFAULT_MODEL, Encoder, chunks_with_progress
 from ._runtime import resolve_precision
@@ -85,7 +91,7 @@ class BertEmbedder(TextInputMixin, TransformerMixin, BaseEstimator):
         self.precision = precision
         self.cache = cache
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: object = None) -> Self:
         """Load the checkpoint. Nothing is learned from the posts."""
         self.with_neighbours_ = check_neighbour_table(X).shape[1] > 1

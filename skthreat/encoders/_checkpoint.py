@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from .._cache_folder import cached_bytes
-from .._neural.quiet import quiet_start
+from ..utils import cached_bytes, quiet_start
 from ._hub import locate
 
 Arrays = dict[str, NDArray[np.float32]]

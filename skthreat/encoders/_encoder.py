@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models
 
-from .._cores import own_cores
-from .._neural.batching import Rows, Tokens, lengths_of, split_into_windows
-from .._neural.progress import progress_bar
+from .._neural import Tokens, lengths_of, split_into_windows
+from ..utils import Rows, own_cores, progress_bar
 from ._checkpoint import Arrays, Checkpoint
 from ._graph import graph_for
 from ._runtime import KerasRuntime, OpenVinoRuntime, keras_is_chosen, resolve_precision

@@ -10,8 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from .._cache_folder import cached_bytes
-from .._neural.quiet import quiet_start
+from ..utils import cached_bytes, quiet_start
 from ._checkpoint import Arrays
 
 _SEPARATOR = b"\0"
@@ -35,7 +34,7 @@ def read_graph(graph: bytes) -> Any:
 
 
 def _export(config: dict[str, Any], shapes: dict[str, tuple[int, ...]], pooling: str) -> bytes:
-    from .._neural.backend import keras
+    from .._neural import keras
     from ._network import as_model
     from ._openvino import ov
 

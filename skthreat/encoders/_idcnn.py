@@ -6,17 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin, _fit_context
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from .._neural.batching import both_ends, split_into_windows
-from .._neural.examples import TRAINING_CONSTRAINTS, prepare_examples
-from .._neural.feeds import MappedFeed, PackedFeed
-from .._neural.seeding import own_generator
-from .._neural.state import RebuildsNetwork
-from .._validation import TextInputMixin, check_texts, distinct
+from .._neural import (
+    TRAINING_CONSTRAINTS,
+    MappedFeed,
+    PackedFeed,
+    RebuildsNetwork,
+    both_ends,
+    prepare_examples,
+    split_into_windows,
+)
+from ..utils import Interval, TextInputMixin, check_texts, distinct, fit_context, own_generator
 from ._encoder import DEFAULT_MODEL
 from ._word_vectors import WORD_WIDTH, WordVectors, renumber
 
@@ -120,7 +123,7 @@ class IDCNNEncoder(RebuildsNetwork, TextInputMixin, TransformerMixin, BaseEstima
         self.class_weight = class_weight
         self.random_state = random_state
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None
     ) -> Self:
@@ -133,7 +136,7 @@ class IDCNNEncoder(RebuildsNetwork, TextInputMixin, TransformerMixin, BaseEstima
             [both_ends(tokens, self.max_length) for tokens in words.tokenize(examples.inputs)]
         )
 
-        from .._neural.training import train
+        from .._neural import train
         from ._idcnn_network import IDCNNWithHead
 
         network = self._build(rng)
@@ -152,7 +155,7 @@ class IDCNNEncoder(RebuildsNetwork, TextInputMixin, TransformerMixin, BaseEstima
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Return shape (n, filters)."""
         check_is_fitted(self)
-        from .._neural.training import predict
+        from .._neural import predict
 
         texts, indices = distinct(check_texts(X))
         windows, firsts = split_into_windows(self.words_.tokenize(texts), self.max_length)

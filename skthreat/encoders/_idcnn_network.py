@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._neural import layers as seeded
-from .._neural.backend import keras, layers, ops
-from .._neural.feeds import PackedFeed
+from .._neural import PackedFeed, keras, layers, ops, seeded
 
 WIDTH = 3
 

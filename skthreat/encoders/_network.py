@@ -6,7 +6,7 @@ Weights are arguments, not state, so the same code is trained by Keras and expor
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .._neural.backend import keras, ops
+from .._neural import keras, ops
 
 Tensor = Any
 Weights = Mapping[str, Tensor]

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cores import own_cores
-from .._neural.batching import Tokens, batches_by_length, lengths_of, pad, power_of_two
+from .._neural import Tokens, batches_by_length, lengths_of, pad, power_of_two
+from ..utils import own_cores
 from ._checkpoint import Arrays
 from ._graph import read_graph
 
@@ -82,7 +82,7 @@ class KerasRuntime:
     batch_tokens = 16384
 
     def __init__(self, config: dict[str, Any], weights: Arrays, pooling: str) -> None:
-        from .._neural.backend import ops
+        from .._neural import ops
         from ._network import as_model
 
         self._weights = [ops.convert_to_tensor(array) for array in weights.values()]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .._validation import Texts
+from ..utils import Texts
 
 Vectors = NDArray[np.float32]
 

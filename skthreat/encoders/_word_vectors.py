@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from .._neural.batching import Tokens, lengths_of
+from .._neural import Tokens, lengths_of
 from ._checkpoint import read_checkpoint
 from ._encoder import tokenize, without_surrogates
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .._intervals import wilson
 from ..scoring import PostScorer
+from ..utils import wilson
 from ._scores import known_labels
 
 NO_GROUP = "(none)"

@@ -4,12 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._holdout import MIN_ROWS_OF_A_CLASS, Rows, draw_groups
-from .._neural.seeding import own_generator
-from .._operating_point import Mask
-from .._validation import Texts
-from ..io._errors import flag
+from ..decision import MIN_ROWS_OF_A_CLASS, draw_groups
 from ..neighbours import near_duplicate_groups
+from ..utils import Mask, Rows, Texts, flag, own_generator
 from ._near_copies import has_near_copy
 from ._split import split_by_time
 

@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from .._holdout import Rows
-from .._operating_point import UnreachableTargetError
-from .._threat import threat_mask
-from .._validation import Texts, check_labels, check_texts
+from ..decision import threat_mask
+from ..exceptions import UnreachableTargetError
 from ..io import threat_labels
-from ..io._errors import flag
+from ..utils import Rows, Texts, check_labels, check_texts, flag
 from ._choose_split import SPLITS, Posts, Split, choose_split
 from ._scores import Scores, measure
 from ._split import check_fraction, time_ranks

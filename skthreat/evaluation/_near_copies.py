@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import Interval, validate_params
 
-from .._validation import check_texts, distinct
-from ..neighbours._copies import NEAR_COPY, comparable_words
-from ..neighbours._similarity_join import similar_to_known
+from ..neighbours import NEAR_COPY, comparable_words, similar_to_known
+from ..utils import Interval, check_texts, distinct, validate_params
 
 
 @validate_params(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._intervals import wilson
+from ..utils import wilson
 
 
 class Rate(NamedTuple):

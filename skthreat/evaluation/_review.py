@@ -7,15 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.utils._param_validation import Interval, validate_params
 
-from .._calibration import Matrix
-from .._holdout import Rows
-from .._operating_point import score_odds
-from .._validation import Texts, check_texts
-from ..neighbours._copies import comparable_words, near_duplicate_groups
-from ..scoring import PostScorer
-from ..scoring._files import BATCH_SIZE
+from ..decision import score_odds
+from ..neighbours import comparable_words, near_duplicate_groups
+from ..scoring import BATCH_SIZE, PostScorer
+from ..utils import Interval, Matrix, Rows, Texts, check_texts, validate_params
 from ._near_copies import has_near_copy
 
 # Comparing the picks takes the square of their number, and no person labels more in one round.

@@ -11,10 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._atomic import atomic_write
-from ..io import ReadError, read_chunks, write_rows
-from ..io._arrow import to_table
-from ..io._csv_output import FORMULA, write_csv
+from ..io import FORMULA, ReadError, read_chunks, to_table, write_csv, write_rows
+from ..utils import atomic_write
 
 # By this column, `train` knows such a file.
 _MARK = "review_rank"

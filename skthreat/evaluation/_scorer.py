@@ -11,10 +11,9 @@ from scipy.special import logsumexp
 from sklearn import metrics
 from sklearn.pipeline import Pipeline
 
-from .._calibration import Matrix, log_odds, logs_of
-from .._nesting import features_of, unwrapped
-from .._threat import as_labels
+from ..decision import as_labels, log_odds, logs_of
 from ..io import threat_labels
+from ..utils import Matrix, features_of, unwrapped
 from ._scores import known_labels
 
 # A rate of nothing is 0 and not NaN, which would spoil the mean of a search's folds.

@@ -9,10 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn import metrics
 
-from .._operating_point import at_prevalence
-from .._threat import as_labels
-from ..io._errors import listed
+from ..decision import as_labels, at_prevalence
 from ..scoring import PostScorer
+from ..utils import listed
 from ._rates import Rate, rate_of
 
 

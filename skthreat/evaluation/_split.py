@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .._holdout import Rows, draw_groups
-from .._neural.seeding import own_generator
-from .._validation import check_labels, check_texts
-from ..io._errors import flag
+from ..decision import draw_groups
+from ..utils import Rows, check_labels, check_texts, flag, own_generator
 from ._near_copies import has_near_copy
 
 

@@ -6,15 +6,12 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, _fit_context
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._neural.progress import progress_bar
-from .._neural.seeding import own_generator
-from .._validation import check_labels
+from ..utils import Interval, check_labels, fit_context, own_generator, progress_bar
 from ._fitness import KnnFitness, Masks
 
 
@@ -36,7 +33,7 @@ class SearchSelector(SelectorMixin, BaseEstimator):
     max_samples: int | None
     random_state: Any
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any) -> Self:
         """Search for the best subset of the columns of X."""
         X = validate_data(self, X, dtype=np.float32)

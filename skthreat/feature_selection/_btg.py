@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
-from sklearn.utils._param_validation import Interval, StrOptions
 
+from ..utils import Interval, StrOptions
 from ._base import SearchSelector
 from ._fitness import KnnFitness, Masks
 

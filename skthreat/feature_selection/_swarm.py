@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import Interval
 
+from ..utils import Interval
 from ._base import SearchSelector
 from ._fitness import KnnFitness
 

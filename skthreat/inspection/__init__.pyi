@@ -6,3 +6,8 @@ from ._plot._selection import SelectionDisplay as SelectionDisplay
 from ._plot._training import TrainingCurveDisplay as TrainingCurveDisplay
 from ._plot._weights import ExplanationDisplay as ExplanationDisplay
 from ._plot._word_cloud import WordCloudDisplay as WordCloudDisplay
+
+# isort: split
+# For the other subpackages, and not in the manual.
+from ._explain import LONGEST_POST as LONGEST_POST
+from ._html import render as render

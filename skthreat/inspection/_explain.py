@@ -6,10 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._nesting import pass_through
-from .._neural.seeding import own_generator
-from .._validation import distinct
-from ..io._errors import flag
+from ..utils import distinct, flag, own_generator, pass_through
 from ._explanation import Explanation
 from ._lime import fit_surrogate
 from ._parts import networks_of, parts_of

@@ -12,9 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from .._nesting import pass_through, unwrapped
-from .._neural.seeding import own_generator
-from .._validation import check_texts
+from ..utils import check_texts, own_generator, pass_through, unwrapped
 from ._explain import check_post, ranked
 from ._explanation import Explanation
 from ._lime import fit_surrogate

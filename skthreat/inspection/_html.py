@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
-from .._terminal import printable
+from ..utils import printable
 
 
 def render(template: str, **values: Any) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 from sklearn.linear_model import Ridge
 
-from .._calibration import Matrix
+from ..utils import Matrix
 
 _KERNEL_WIDTH = 0.25
 # The only other sample of a post of one word is the empty one, so that must count for something.

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline
 
-from .._nesting import unwrapped
+from ..utils import unwrapped
 
 
 class Part(NamedTuple):

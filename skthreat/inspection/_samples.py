@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._calibration import Matrix
+from ..utils import Matrix
 from ._words import Words
 
 _MOST_PASSES = 500

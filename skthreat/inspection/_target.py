@@ -7,12 +7,10 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._calibration import Matrix, log_odds
-from .._nesting import unwrapped
+from ..decision import chosen_keys, label_key, log_odds
 from ..io import ReadError
-from ..io._errors import flag, listed, quoted
-from ..io._labels import chosen_keys, label_key
 from ..scoring import PostScorer
+from ..utils import Matrix, flag, listed, quoted, unwrapped
 
 
 class Answers(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .._terminal import printable, printable_line
+from ..utils import printable, printable_line
 
 if TYPE_CHECKING:
     from ._explanation import Explanation

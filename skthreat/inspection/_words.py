@@ -7,8 +7,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from .._holdout import Rows
-from .._validation import distinct
+from ..utils import Rows, distinct
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]]"

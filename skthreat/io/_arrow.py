@@ -6,7 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ._cells import cell_text, python_values
+from ..utils import cell_text
+from ._cells import python_values
 
 _ONE_TYPE = [{str}, {int}, {float}, {int, float}, {bool}, {datetime}, {date}, set()]
 

@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._post_length import overlong_post
-from ._cells import cell_text
+from ..utils import cell_text, flag, overlong_post, quoted
 from ._columns import column_values, find_column, no_such_column
-from ._errors import flag, quoted
 from ._formats import Batch, read_batches
 from ._options import Options
 from ._source import Source

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from ._cells import python_values, without_styles
-from ._errors import flag, listed, quoted
+from ..utils import flag, listed, quoted, without_styles
+from ._cells import python_values
 from ._source import Source
 
 # Best names first. Names within one string rank the same, so a file with two of them is ambiguous.

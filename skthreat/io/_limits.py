@@ -1,6 +1,6 @@
 """The sizes past which a file is refused. All are far above real use."""
 
-from .._post_length import MAX_POST_LENGTH as MAX_POST_LENGTH  # Also of any CSV cell.
+from ..utils import MAX_POST_LENGTH as MAX_POST_LENGTH
 
 MAX_LINE_LENGTH = 32_000_000  # Characters. A line of twarc's output holds 500 posts.
 MAX_DOCUMENT_SIZE = 500_000_000  # Characters or bytes of what cannot be read in pieces.

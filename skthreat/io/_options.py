@@ -3,7 +3,8 @@
 import codecs
 from dataclasses import dataclass
 
-from ._errors import ReadError, flag, listed, quoted
+from ..exceptions import ReadError
+from ..utils import flag, listed, quoted
 
 FORMATS = ("csv", "json", "parquet", "excel", "lines")
 

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from ._errors import flag
+from ..utils import flag
 
 
 def check_output(

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from ..exceptions import EmptyFileError
+from ..utils import listed
 from ._chunks import Chunk, read_chunks
-from ._errors import EmptyFileError, listed
 from ._formats import has_table_ending
 from ._options import Options
 from ._source import Source

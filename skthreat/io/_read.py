@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from ..utils import quoted
 from ._cells import trimmed
 from ._chunks import CHUNK_SIZE, batches_with_texts, count_empty
 from ._columns import column_values, find_column
-from ._errors import quoted
 from ._labels import tidy_labels
 from ._options import Options
 from ._source import Source

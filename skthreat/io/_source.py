@@ -3,7 +3,8 @@
 import warnings
 from collections import Counter
 
-from ._errors import ReadError, ReadWarning, flag
+from ..exceptions import ReadError, ReadWarning
+from ..utils import flag
 from ._options import Options
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from ..utils import flag, quoted
 from ._cells import trimmed
-from ._errors import flag, quoted
 from ._source import Source
 
 _DTYPE = "datetime64[us, UTC]"

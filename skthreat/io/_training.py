@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from ..decision import chosen_keys, is_undecided, label_key
+from ..utils import flag, listed
 from ._columns import no_such_column
-from ._errors import flag, listed
-from ._labels import chosen_keys, is_undecided, label_key, tidy_labels
+from ._labels import tidy_labels
 from ._options import Options
 from ._read import read_roles
 from ._source import Source

@@ -16,13 +16,11 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
-from .._atomic import atomic_write
-from .._terminal import printable
+from ..exceptions import ReadWarning
+from ..utils import JSON_ENCODER, atomic_write, listed, printable
 from ._arrow import CommonSchema, conform, to_table
-from ._cells import JSON_ENCODER
 from ._columns import column_values
 from ._csv_output import write_csv, write_csv_rows, write_header
-from ._errors import ReadWarning, listed
 
 OUTPUT_ENDINGS = (".csv", ".jsonl", ".ndjson", ".parquet")
 

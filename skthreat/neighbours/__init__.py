@@ -1,6 +1,5 @@
 """Posts that resemble each other."""
 
-from ._augmenter import JaccardNeighbourAugmenter
-from ._copies import near_duplicate_groups
+import lazy_loader
 
-__all__ = ["JaccardNeighbourAugmenter", "near_duplicate_groups"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

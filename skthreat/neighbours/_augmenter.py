@@ -6,15 +6,23 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin, _fit_context
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_scalar
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from .._derived import DropsDerivedState
-from .._neural.batching import Rows
-from .._neural.seeding import draw_seed, own_generator
-from .._validation import TextInputMixin, Texts, check_texts, distinct, neighbour_columns
+from ..utils import (
+    DropsDerivedState,
+    Interval,
+    Rows,
+    TextInputMixin,
+    Texts,
+    check_texts,
+    distinct,
+    draw_seed,
+    fit_context,
+    neighbour_columns,
+    own_generator,
+)
 from ._jaccard import JaccardIndex, Similarities
 
 
@@ -67,7 +75,7 @@ class JaccardNeighbourAugmenter(DropsDerivedState, TextInputMixin, TransformerMi
         self.n_candidates = n_candidates
         self.random_state = random_state
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: object = None) -> Self:
         """Store the posts as the pool."""
         self._drop_derived()

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils._param_validation import Interval, validate_params
 
-from .._holdout import Rows, hold_out
-from .._validation import check_texts, distinct
 from ..text import TweetCleaner
+from ..utils import Interval, Rows, check_texts, distinct, validate_params
 from ._similarity_join import connected_sets
 
 NEAR_COPY = 0.7
@@ -59,25 +57,3 @@ def comparable_words(texts: Any) -> list[str]:
         for part in np.array_split(texts, len(texts) // _POSTS_AT_ONCE + 1)
         for words, text in zip(cleaner.transform(part), part, strict=True)
     ]
-
-
-def hold_out_posts(
-    X: Any, codes: Rows, fraction: float, rng: np.random.RandomState
-) -> tuple[Rows, Rows]:
-    """Like `hold_out`; if X is texts, near copies stay on one side, or they would flatter it."""
-    if not fraction or not is_texts(X):
-        return hold_out(codes, fraction, rng)
-    train, held = hold_out(codes, fraction, rng, near_duplicate_groups(X))
-    # Where nearly all posts are copies, a flattering calibration is still better than none.
-    return (train, held) if len(held) else hold_out(codes, fraction, rng)
-
-
-def is_texts(X: Any) -> bool:
-    # Before the conversion, which would make an object of every number in a matrix.
-    if getattr(X, "shape", (0,))[1:] not in ((), (1,)):
-        return False
-    try:
-        check_texts(X)
-    except (TypeError, ValueError):
-        return False
-    return True

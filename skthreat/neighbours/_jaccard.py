@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._neural.batching import Rows
-from .._neural.neighbours import NO_NEIGHBOUR
-from .._neural.progress import progress_bar
-from .._validation import Texts
+from ..utils import NO_NEIGHBOUR, Rows, Texts, progress_bar
 from ._word_sets import incidence, set_hashes, word_sets
 
 Similarities = NDArray[np.float64]

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._holdout import Rows
-from .._validation import Texts
+from ..utils import Rows, Texts
 from ._word_sets import incidence, word_sets
 
 _PAIRS_AT_ONCE = 1 << 20

@@ -8,7 +8,7 @@ from itertools import repeat
 import numpy as np
 from scipy import sparse
 
-from .._neural.batching import Rows
+from ..utils import Rows
 
 
 def word_sets(texts: Iterable[str]) -> Iterator[set[str]]:

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
-from .._atomic import atomic_write
-from ._errors import COPY_AGAIN, UPGRADE, ModelFileError, refusing
+from ..exceptions import ModelFileError
+from ..utils import atomic_write
+from ._errors import COPY_AGAIN, UPGRADE, refusing
 
 MANIFEST, MODEL, ARRAYS, SKOPS = "manifest.json", "model.json", "arrays.safetensors", "steps.skops"
 

@@ -7,14 +7,15 @@ from sklearn.base import BaseEstimator
 
 import skthreat
 
-from ._errors import UPGRADE, ModelFileError
+from ..exceptions import ModelFileError
+from ._errors import UPGRADE
 
 # Files hold the keys. When a class moves or is renamed, change only its place on the right.
 # Our public estimators need no line: each is "skthreat." and its public name.
 _PLACES = {
-    "skthreat.Blend": ("skthreat._calibration", "Blend"),
+    "skthreat.Blend": ("skthreat.decision._calibration", "Blend"),
     "skthreat.Encoder": ("skthreat.encoders._encoder", "Encoder"),
-    "skthreat.HeldOutScores": ("skthreat._operating_point", "HeldOutScores"),
+    "skthreat.HeldOutScores": ("skthreat.decision._operating_point", "HeldOutScores"),
     "skthreat.KnownVectors": ("skthreat.classifiers._known_vectors", "KnownVectors"),
     "skthreat.LeftOutWeights": ("skthreat.persistence._encoders", "LeftOutWeights"),
     "skthreat.ThreatScorer": ("skthreat.evaluation._scorer", "ThreatScorer"),

@@ -7,9 +7,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from ..exceptions import ModelFileError
 from ._archive import MODEL, SKOPS
 from ._classes import class_named
-from ._errors import UPGRADE, ModelFileError
+from ._errors import UPGRADE
 from ._guards import check_attribute_names, guard
 from ._trust import is_trusted
 from ._values import KINDS

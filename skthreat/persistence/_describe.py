@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from .._operating_point import targets_of
+from ..decision import targets_of
 from ._encoders import LeftOutWeights
 
 _LIBRARIES = (

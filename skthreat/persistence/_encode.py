@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..exceptions import ModelFileError
 from ._classes import is_ours, stable_name
 from ._encoders import stored_encoder
-from ._errors import ModelFileError
 from ._privacy import needed_state, without_folders
 from ._trust import is_trusted
 from ._values import KINDS, is_tensor
@@ -65,7 +65,9 @@ class Encoding:
         if is_dataclass(value):
             params = {field.name: state[field.name] for field in fields(value)}
         else:
-            params = {key: state.get(key, getattr(value, key)) for key in value._get_param_names()}
+            params = {
+                key: state.get(key, getattr(value, key)) for key in value.get_params(deep=False)
+            }
         rest = {key: item for key, item in state.items() if key not in params}
         if not is_ours(value):
             # A setting that is not stored cannot trouble a scikit-learn that has dropped it.

@@ -11,10 +11,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ..encoders._checkpoint import Arrays, read_checkpoint
-from ..encoders._encoder import Encoder
-from ..encoders._hub import locate
-from ._errors import ModelFileError
+from ..encoders import Arrays, Encoder, locate, read_checkpoint
+from ..exceptions import ModelFileError
 
 Folders = Sequence[str | PathLike[str]]
 

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..exceptions import ModelFileError
+
 COPY_AGAIN = "Copy the file again from its source, or save the model again."
 UPGRADE = "If a newer release saved it, upgrade skthreat."
-
-
-class ModelFileError(ValueError):
-    """A model cannot be saved, or a file cannot be loaded. The message names cause and cure."""
 
 
 @contextmanager

@@ -5,9 +5,10 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
+from ..exceptions import ModelFileError
+from ..utils import check_params
 from ._classes import is_ours
 from ._encoders import check_encoder
-from ._errors import ModelFileError
 from ._trees import check_nodes
 
 _MAX_JOBS = 256
@@ -47,7 +48,7 @@ def guard(value: Any) -> None:
                 f"its {name} would call {methods!r:.80}. Only methods that predict are allowed."
             )
     if is_ours(value) and isinstance(value, BaseEstimator):
-        value._validate_params()
+        check_params(value)
     _check_trees(state)
     _rebuild_search_tree(state)
     if "encoder_" in state:

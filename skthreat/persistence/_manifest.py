@@ -9,8 +9,9 @@ from zipfile import ZipFile
 
 import msgspec
 
+from ..exceptions import ModelFileError
 from ._archive import MANIFEST, MAX_SIZES, open_archive, read_member
-from ._errors import COPY_AGAIN, ModelFileError
+from ._errors import COPY_AGAIN
 
 FORMAT, FORMAT_VERSION = "skthreat", 1
 

@@ -18,7 +18,7 @@ def needed_state(value: Any) -> dict[str, Any]:
     state = {k: v for k, v in (value.__getstate__() or {}).items() if k not in _NEVER_STORED}
     if hasattr(type(value), "fit_resample") and not hasattr(value, "steps"):
         # A sampler takes no part in predicting, and its fitted parts hold training rows.
-        return {name: state[name] for name in value._get_param_names()}
+        return {name: state[name] for name in value.get_params(deep=False)}
     if "memory" in state:
         state["memory"] = None
     if isinstance(vocabulary := state.get("vocabulary_"), dict):

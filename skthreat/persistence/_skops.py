@@ -12,8 +12,8 @@ from zipfile import ZIP_STORED, ZipFile
 
 import skops.io
 
+from ..exceptions import ModelFileError
 from ._archive import MAX_SIZES, MODEL
-from ._errors import ModelFileError
 from ._trust import trusted
 
 # Earlier protocols name functions in places that the audit does not read.

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..utils import tree_class
+
 _LEAF = -1
 
 
@@ -20,13 +22,11 @@ def split_tree(tree: Any) -> list[Any]:
 def join_tree(
     n_features: int, n_classes: Any, max_depth: int, nodes: NDArray[Any], values: NDArray[Any]
 ) -> Any:
-    from sklearn.tree._tree import Tree
-
     leaves = nodes["left_child"] == _LEAF
     check_nodes(leaves, nodes["left_child"], nodes["right_child"], nodes["feature"], n_features)
     if values.shape != (len(nodes), len(n_classes), n_classes.max()) or n_classes.min() < 1:
         raise ValueError("a tree's values do not match its nodes")
-    tree = Tree(n_features, n_classes, len(n_classes))
+    tree = tree_class()(n_features, n_classes, len(n_classes))
     tree.__setstate__(
         {"max_depth": max_depth, "node_count": len(nodes), "nodes": nodes, "values": values}
     )

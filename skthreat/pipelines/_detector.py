@@ -4,7 +4,7 @@ from os import PathLike
 from typing import Any
 
 from ..classifiers import BertClassifier, CascadeClassifier, NgramClassifier
-from ..encoders._encoder import DEFAULT_MODEL
+from ..encoders import DEFAULT_MODEL
 from ..text import TweetCleaner
 from ._detector_pipeline import DetectorPipeline
 from ._identity_swapper import IdentitySwapper

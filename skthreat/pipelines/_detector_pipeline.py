@@ -6,21 +6,25 @@ from typing import Any, Self
 import numpy as np
 from imblearn.pipeline import Pipeline
 from numpy.typing import NDArray
-from sklearn.base import _fit_context
 from sklearn.metrics import accuracy_score
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._calibration import Blend, Matrix, best_tilt, log_odds
-from .._holdout import count_rows, take_rows
-from .._nesting import features_of
-from .._neural.seeding import own_generator
-from .._operating_point import TARGETS, HeldOutScores, targets_of
-from .._threat import threat_mask
-from .._validation import check_labels, check_weights
-from ..neighbours._copies import hold_out_posts
-from ._folds import cross_validated_odds
+from ..decision import TARGETS, Blend, HeldOutScores, best_tilt, log_odds, targets_of, threat_mask
+from ..utils import (
+    Interval,
+    Matrix,
+    StrOptions,
+    check_labels,
+    check_weights,
+    constraints_of,
+    count_rows,
+    features_of,
+    fit_context,
+    own_generator,
+    take_rows,
+)
+from ._folds import cross_validated_odds, hold_out_posts
 from ._identity_swapper import IdentitySwapper
 from ._moved_band import Scale, critical_odds, has_band, log_odds_near
 from ._steps import augmented, fit_rows
@@ -100,7 +104,7 @@ class DetectorPipeline(ThresholdMixin, Pipeline):
     """
 
     _parameter_constraints = {
-        **Pipeline._parameter_constraints,
+        **constraints_of(Pipeline),
         "pos_label": "no_validation",
         "threshold": [StrOptions({"auto"}), Interval(Real, 0, 1, closed="both")],
         **{name: [Interval(Real, 0, 1, closed="neither"), None] for name in TARGETS},
@@ -141,7 +145,7 @@ class DetectorPipeline(ThresholdMixin, Pipeline):
         self.memory = memory
         self.verbose = verbose
 
-    @_fit_context(prefer_skip_nested_validation=False)
+    @fit_context(prefer_skip_nested_validation=False)
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Self:
         """Fit the steps, then calibrate. `sample_weight` is for the classifier and calibration."""
         classifier = self.steps[-1][1]

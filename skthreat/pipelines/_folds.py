@@ -6,10 +6,9 @@ import numpy as np
 from imblearn.pipeline import Pipeline
 from sklearn.base import clone
 
-from .._calibration import Matrix
-from .._holdout import Rows, take_rows
-from .._nesting import features_of
-from ..neighbours._copies import is_texts, near_duplicate_groups
+from ..decision import hold_out
+from ..neighbours import near_duplicate_groups
+from ..utils import Matrix, Rows, features_of, is_texts, take_rows
 from ._moved_band import Scale, critical_odds
 from ._steps import fit_rows
 
@@ -51,3 +50,14 @@ def cross_validated_odds(
         fit_rows(twin, X, labels, train, offered, params)
         odds[held] = critical_odds(twin[-1], features_of(twin, take_rows(X, held)), scale)
     return odds
+
+
+def hold_out_posts(
+    X: Any, codes: Rows, fraction: float, rng: np.random.RandomState
+) -> tuple[Rows, Rows]:
+    """Like `hold_out`; if X is texts, near copies stay on one side, or they would flatter it."""
+    if not fraction or not is_texts(X):
+        return hold_out(codes, fraction, rng)
+    train, held = hold_out(codes, fraction, rng, near_duplicate_groups(X))
+    # Where nearly all posts are copies, a flattering calibration is still better than none.
+    return (train, held) if len(held) else hold_out(codes, fraction, rng)

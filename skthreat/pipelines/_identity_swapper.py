@@ -6,13 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, _fit_context
-from sklearn.utils._param_validation import Interval
+from sklearn.base import BaseEstimator
 
-from .._holdout import Rows
-from .._neural.seeding import own_generator
-from .._threat import threat_mask
-from .._validation import TextInputMixin, Texts, check_labels, check_texts
+from ..decision import threat_mask
+from ..utils import (
+    Interval,
+    Rows,
+    TextInputMixin,
+    Texts,
+    check_labels,
+    check_texts,
+    fit_context,
+    own_generator,
+)
 from ._identity_words import count_mentions, is_unkind, names_a_person, swap
 
 _COPIES_PER_MENTION = 5
@@ -64,7 +70,7 @@ class IdentitySwapper(TextInputMixin, BaseEstimator):
         self.fit_resample(X, y)
         return self
 
-    @_fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=True)
     def fit_resample(self, X: Any, y: Any, *, pos_label: Any = None) -> tuple[Texts, NDArray[Any]]:
         """Return the posts and then the copies, with their labels.
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._holdout import Rows
-from .._validation import Texts
+from ..utils import Rows, Texts
 
 _WORD = re.compile(r"\w+")
 

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._calibration import Blend, Matrix, log_odds, logs_of
-from .._operating_point import Mask, score_odds
+from ..decision import Blend, log_odds, logs_of, score_odds
+from ..utils import Mask, Matrix
 
 
 class Scale(NamedTuple):

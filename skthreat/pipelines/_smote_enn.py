@@ -8,9 +8,8 @@ from imblearn.base import BaseSampler
 from imblearn.over_sampling import SMOTE
 from numpy.typing import NDArray
 from sklearn.neighbors import NearestNeighbors
-from sklearn.utils._param_validation import Interval
 
-from .._neural.seeding import own_generator
+from ..utils import Interval, constraints_of, own_generator
 
 
 class SafeSMOTEENN(BaseSampler):
@@ -43,10 +42,7 @@ class SafeSMOTEENN(BaseSampler):
 
     _sampling_type = "over-sampling"
     _parameter_constraints = {
-        **{
-            name: SMOTE._parameter_constraints[name]
-            for name in ("sampling_strategy", "random_state")
-        },
+        **{name: constraints_of(SMOTE)[name] for name in ("sampling_strategy", "random_state")},
         "k_neighbors": [Interval(Integral, 1, None, closed="left")],
         "n_neighbors": [Interval(Integral, 1, None, closed="left")],
     }

@@ -3,18 +3,16 @@
 from typing import Any
 
 from sklearn.base import clone
-from sklearn.utils.validation import _check_method_params
 
-from .._fitting import fit_steps
-from .._holdout import Rows, take_rows
-from ..neighbours._copies import is_texts
+from ..decision import fit_steps
+from ..utils import Rows, check_method_params, is_texts, take_rows
 
 Params = dict[str, Any]
 
 
 def fit_rows(pipeline: Any, X: Any, y: Any, rows: Rows, offered: Params, params: Params) -> Any:
     """Fit the steps on `rows` and their copies; return `X_val` as the last step sees it."""
-    params = _check_method_params(X, params, rows)
+    params = check_method_params(X, params, rows)
     X, y, params = augmented(pipeline.augment, take_rows(X, rows), y[rows], offered, params)
     return fit_steps(pipeline, X, y, offered, params)
 
@@ -27,4 +25,4 @@ def augmented(
         return X, y, params
     sampler = clone(augment)
     more_X, more_y = sampler.fit_resample(X, y, pos_label=offered.get("pos_label"))
-    return more_X, more_y, _check_method_params(X, params, sampler.sample_indices_)
+    return more_X, more_y, check_method_params(X, params, sampler.sample_indices_)

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from .._calibration import Matrix
-from .._operating_point import HeldOutScores, Mask, targets_of
+from ..decision import HeldOutScores, targets_of
+from ..utils import Mask, Matrix
 
 
 class ThresholdMixin:

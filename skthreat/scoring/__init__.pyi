@@ -4,3 +4,8 @@ from ._models import describe_model as describe_model
 from ._models import is_published as is_published
 from ._models import load_model as load_model
 from ._scorer import PostScorer as PostScorer
+
+# isort: split
+# For the other subpackages, and not in the manual.
+from ._batches import batches_of as batches_of
+from ._files import BATCH_SIZE as BATCH_SIZE

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._validation import Texts
 from ..io import Chunk
+from ..utils import Texts
 from ._scorer import Results
 
 _BATCH_CHARACTERS = 16_000_000  # Keeps memory flat when posts are long.

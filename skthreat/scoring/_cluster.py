@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from uuid import uuid4
 
-from ..io._errors import flag
+from ..exceptions import ClusterError
+from ..utils import flag
 from ._batches import Batch
 from ._dask import dask, distributed
 from ._scorer import PostScorer, Results
@@ -19,10 +20,6 @@ _LOOK_AT_WORKERS_SECONDS = 2
 # One batch in work and one waiting keeps a worker busy, and this process's memory flat.
 _BATCHES_PER_WORKER = 2
 _LOST = (distributed.comm.CommClosedError, distributed.client.ClosedClientError, CancelledError)
-
-
-class ClusterError(OSError):
-    """The cluster cannot do the work. The message names the cause and the cure."""
 
 
 def score_on_cluster(

@@ -1,6 +1,6 @@
 """The one place that imports Dask, which is an extra."""
 
-from .._extras import needs_extra
+from ..utils import needs_extra
 
 with needs_extra("dask", "Scoring on a cluster"):
     import dask

@@ -12,10 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._neural.progress import progress_bar
-from ..io import Part, ReadWarning, check_output, list_parts, write_rows
-from ..io._chunks import CHUNK_SIZE
-from ..io._errors import flag
+from ..io import CHUNK_SIZE, Part, ReadWarning, check_output, list_parts, write_rows
+from ..utils import flag, progress_bar
 from ._batches import Batch, batches_of
 from ._scorer import PostScorer, Results
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..classifiers import BertClassifier
 from ..io import ReadError, threat_labels
-from ..io._errors import flag, listed
+from ..utils import flag, listed
 
 
 def load_published(name: str, positive: Any) -> BertClassifier:

@@ -9,10 +9,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._calibration import Matrix
-from .._validation import check_texts
 from ..io import threat_labels
-from ..io._errors import flag, listed
+from ..utils import Matrix, check_texts, flag, listed
 
 Results = dict[str, NDArray[Any]]
 

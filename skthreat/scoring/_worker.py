@@ -3,7 +3,7 @@
 import pickle
 from threading import Lock
 
-from .._validation import Texts
+from ..utils import Texts
 from ._dask import distributed
 from ._scorer import PostScorer, Results
 

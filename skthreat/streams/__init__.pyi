@@ -9,8 +9,8 @@ from ._outputs._misp import misp_event as misp_event
 from ._outputs._stix import StixFolder as StixFolder
 from ._outputs._stix import stix_bundle as stix_bundle
 from ._outputs._webhook import Webhook as Webhook
+from ._run import StreamError as StreamError
 from ._session import Status as Status
-from ._session import StreamError as StreamError
 from ._sources._bluesky import Bluesky as Bluesky
 from ._sources._json_lines import JsonLines as JsonLines
 from ._sources._live import Schedule as Schedule

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ..io._errors import flag, quoted
+from ..utils import flag, quoted
 from ._wanted import check_names
 
 WELL_KNOWN_DOMAINS = frozenset(

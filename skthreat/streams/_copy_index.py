@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ..neighbours._copies import NEAR_COPY
+from ..neighbours import NEAR_COPY
 
 Hashes = NDArray[np.uint32]
 

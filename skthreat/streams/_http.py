@@ -18,8 +18,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
-from ..io._exports._post import parse_time
-from ..io._parse_json import parse_json
+from ..io import parse_json, parse_time
 from ._session import Session
 
 NETWORK_FAULTS = (OSError, http.client.HTTPException)

@@ -5,14 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from .._calibration import log_odds
-from .._nesting import pass_through, unwrapped
-from .._validation import check_texts
-from ..classifiers import CascadeClassifier, NgramClassifier
-from ..classifiers._word_weights import word_weights
+from ..classifiers import CascadeClassifier, NgramClassifier, word_weights
+from ..decision import log_odds
 from ..io import Post
-from ..neighbours._copies import comparable_words
+from ..neighbours import comparable_words
 from ..scoring import PostScorer
+from ..utils import check_texts, pass_through, unwrapped
 from ._allow_list import AllowList
 from ._message import Message
 

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from .._cache_folder import cache_folder
-from ..io._errors import flag
+from ..exceptions import StreamError
+from ..utils import cache_folder, flag
 from ._alert import Alert
 from ._courier import Courier
 from ._inbox import Inbox
 from ._judge import Judge
 from ._message import Message
 from ._outputs._base import Output
-from ._session import Session, StreamError
+from ._session import Session
 from ._sources._base import Source
 from ._state import State
 from ._stories import Stories

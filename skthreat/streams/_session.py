@@ -8,14 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from .._terminal import printable_line
+from ..utils import printable_line
 from ._wanted import Wanted
 
 _SECONDS_BETWEEN_REPEATS = 30
-
-
-class StreamError(OSError):
-    """A source or an output cannot go on. The message names the cause and the cure."""
 
 
 @dataclass

@@ -12,9 +12,10 @@ from typing import Any
 
 import msgspec
 
-from ..io._errors import flag
+from ..exceptions import StreamError
+from ..utils import flag
 from ._alert import Alert
-from ._session import Status, StreamError
+from ._session import Status
 
 _APPLICATION = int.from_bytes(b"skth")
 _FORMAT = 1

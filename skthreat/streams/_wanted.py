@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ..io._errors import flag, quoted
+from ..utils import flag, quoted
 from ._message import Message, languages_of
 
 

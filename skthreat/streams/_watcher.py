@@ -5,8 +5,8 @@ from os import PathLike
 from typing import Any
 
 from ..io import Post
-from ..io._errors import flag
 from ..scoring import is_published, load_model
+from ..utils import flag
 from ._alert import Alert
 from ._allow_list import WELL_KNOWN_DOMAINS, AllowList
 from ._judge import Judge

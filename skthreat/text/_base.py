@@ -7,7 +7,7 @@ import Stemmer
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from .._validation import TextInputMixin, check_texts
+from ..utils import TextInputMixin, check_texts
 
 # Snowball lists two older algorithms among its languages.
 LANGUAGES = set(Stemmer.algorithms()) - {"porter", "dutch_porter"}

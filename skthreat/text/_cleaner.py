@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils._param_validation import StrOptions
 
-from .._post_length import MAX_POST_LENGTH
-from .._validation import Texts, check_texts
+from ..utils import MAX_POST_LENGTH, StrOptions, Texts, check_params, check_texts
 from ._base import LANGUAGES, StatelessTextTransformer, check_words
 from ._normaliser import shared_normaliser
 from ._words import shared_reducer
@@ -141,7 +139,7 @@ class TweetCleaner(StatelessTextTransformer, auto_wrap_output_keys=None):  # typ
         return self
 
     def _check_settings(self) -> None:
-        self._validate_params()
+        check_params(self)
         self._extra_words()
         if self.stemmer == "porter" and self.language != "english":
             raise ValueError(

@@ -10,9 +10,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils._param_validation import StrOptions
 
-from .._validation import Texts, check_texts
+from ..utils import StrOptions, Texts, check_params, check_texts
 from ._base import LANGUAGES, StatelessTextTransformer, check_words
 from ._lexicon import PAPER_KEYWORDS, Lexicon, stemmer_for
 from ._memo import Memo
@@ -170,7 +169,7 @@ class KeywordMatcher(StatelessTextTransformer):
         _shared_index(self._keywords(), self.language)
 
     def _keywords(self) -> tuple[str, ...]:
-        self._validate_params()
+        check_params(self)
         if self.keywords is None:
             return PAPER_KEYWORDS
         keywords = check_words(self.keywords, "keywords")

@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from skthreat import BertEmbedder
-from skthreat._cache_folder import cache_folder
 from skthreat.encoders import _vector_cache
 from skthreat.encoders._vector_cache import VectorCache
+from skthreat.utils._cache import cache_folder
 from tests.checkpoints import write_checkpoint
 
 WRITER = """

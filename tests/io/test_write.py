@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skthreat._atomic import atomic_write
 from skthreat.io import ReadWarning, read_chunks, write_rows
+from skthreat.utils._atomic import atomic_write
 
 ENDINGS = [".csv", ".jsonl", ".parquet"]
 

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from skthreat import near_duplicate_groups
 from skthreat.neighbours import _similarity_join
-from skthreat.neighbours._copies import hold_out_posts
+from skthreat.pipelines._folds import hold_out_posts
 
 
 def edited_posts(rng, n_posts, n_words=300):

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skthreat._neural.batching import split_into_windows
-from skthreat._neural.feeds import ArrayFeed, PackedFeed, PaddedFeed
+from skthreat._neural._batching import split_into_windows
+from skthreat._neural._feeds import ArrayFeed, PackedFeed, PaddedFeed
 
 LENGTHS = st.lists(st.integers(0, 64), min_size=1, max_size=60)
 

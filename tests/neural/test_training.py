@@ -33,7 +33,7 @@ def test_divergence_is_an_error():
 
 
 def test_batches_of_many_shapes_are_traced_once(monkeypatch):
-    from skthreat._neural.backend import keras
+    from skthreat._neural._backend import keras
 
     traced, train_step = [], keras.Model.train_step
     monkeypatch.setattr(

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from skthreat import CascadeClassifier, DetectorPipeline, load, read_manifest, save
-from skthreat._operating_point import HeldOutScores
+from skthreat.decision._operating_point import HeldOutScores
 from skthreat.evaluation import UnreachableTargetError
 from skthreat.pipelines._folds import draw_folds
 from skthreat.pipelines._moved_band import Scale, critical_odds

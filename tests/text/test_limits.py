@@ -13,7 +13,7 @@ from skthreat import (
     find_indicators,
     make_detector,
 )
-from skthreat._validation import check_neighbour_table
+from skthreat.utils._validation import check_neighbour_table
 from tests.capped import run_capped
 
 LIMIT = 1_000_000

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..._calibration import Matrix
-from ..._holdout import Rows
+from ...utils import Matrix, Rows
 from .._rates import Rate
 from .._scores import Scores
 from ._outcomes import Outcomes

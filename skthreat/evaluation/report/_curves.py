@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..._calibration import Matrix
-from ..._intervals import wilson
-from ..._operating_point import at_prevalence
+from ...decision import at_prevalence
+from ...utils import Matrix, wilson
 from ._outcomes import Outcomes
 
 _THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._holdout import Rows
-from ..._validation import Texts
+from ...utils import Rows, Texts
 from .._near_copies import has_near_copy
 from .._scores import Scores
 from ._outcomes import Outcomes

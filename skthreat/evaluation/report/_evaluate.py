@@ -7,15 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..._holdout import Rows
-from ..._nesting import unwrapped
-from ..._neural.seeding import own_generator
-from ..._operating_point import at_prevalence, check_share
-from ..._validation import check_texts
+from ...decision import at_prevalence, check_share
 from ...io import ReadError, tidy_labels
-from ...io._errors import flag
 from ...neighbours import near_duplicate_groups
 from ...scoring import PostScorer
+from ...utils import Rows, check_texts, flag, own_generator, unwrapped
 from .._audit import audit
 from ._bootstrap import bootstrap, with_intervals
 from ._curves import calibration_table, precision_recall_curve, threshold_table

@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..._holdout import Rows
-from ..._validation import Texts
-from ...io._errors import flag, listed, quoted
-from ...io._labels import chosen_keys, is_undecided, label_key, names_a_threat
+from ...decision import chosen_keys, is_undecided, label_key, names_a_threat
 from ...scoring import PostScorer
+from ...utils import Rows, Texts, flag, listed, quoted
 
 _SIDES = np.array(["harmless", "threat"], dtype=object)
 _AS_NUMBER = {"false": "0", "true": "1"}

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._calibration import Matrix
-from ..._holdout import Rows
+from ...utils import Matrix, Rows
 from .._scores import Scores, scores_of
 
 

@@ -6,11 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..._neural.progress import progress_bar
-from ..._percent import percent
-from ...inspection import Explanation, explain
-from ...inspection._explain import LONGEST_POST
-from ...inspection._html import render
+from ...inspection import LONGEST_POST, Explanation, explain, render
+from ...utils import percent, progress_bar
 from ._bootstrap import N_RESAMPLES
 
 if TYPE_CHECKING:

@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._validation import Texts
-from ...io import ReadError, list_parts, tidy_labels
-from ...io._cells import cell_text
-from ...io._columns import column_values, find_chosen, find_column, no_such_column
-from ...io._errors import flag, listed, quoted
-from ...io._options import Options
-from ...io._source import Source
+from ...io import (
+    Options,
+    ReadError,
+    Source,
+    column_values,
+    find_chosen,
+    find_column,
+    list_parts,
+    no_such_column,
+    tidy_labels,
+)
+from ...utils import Texts, cell_text, flag, listed, quoted
 
 
 def read_with_groups(

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..._atomic import atomic_write
 from ...io import check_output
+from ...utils import atomic_write
 from .._scores import Scores
 from ._duplicates import Duplicates
 from ._page import render_page

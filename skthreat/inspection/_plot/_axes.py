@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._extras import needs_extra
-from ..._terminal import printable
+from ...utils import needs_extra, printable
 
 _PANEL = (4.8, 3.8)  # Inches.
 _COLUMNS = 3

@@ -11,11 +11,15 @@ from sklearn.manifold import TSNE
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from ..._calibration import Matrix
-from ..._holdout import count_rows, take_rows
-from ..._nesting import pass_through
-from ..._neural.seeding import draw_seed, own_generator
-from ..._validation import check_labels
+from ...utils import (
+    Matrix,
+    check_labels,
+    count_rows,
+    draw_seed,
+    own_generator,
+    pass_through,
+    take_rows,
+)
 from .._parts import selector_of
 from ._axes import add_legend, plain, pyplot, several_axes
 

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..._extras import needs_extra
-from ..._validation import check_texts
 from ...text import TweetCleaner
+from ...utils import check_texts, needs_extra
 from ._axes import plain, several_axes
 
 _LONGEST_WORD = 30

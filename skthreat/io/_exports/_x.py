@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .._errors import listed
+from ...utils import listed
 from .._source import Source
 from ._post import Export, Post, Record, make_post, with_row
 

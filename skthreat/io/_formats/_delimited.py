@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 
-from .._limits import MAX_COLUMNS, MAX_POST_LENGTH
+from ...utils import MAX_POST_LENGTH
+from .._limits import MAX_COLUMNS
 from .._source import Source
 from ._batches import Batch
 from ._grid import HEAD_ROWS, Cells, find_header, find_table, grid_batches, usual_width

@@ -11,7 +11,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any
 
-from .._errors import flag, listed, quoted
+from ...utils import flag, listed, quoted
 from .._limits import MAX_DOCUMENT_SIZE, most_decoded
 from .._source import Source
 from ._batches import Batch

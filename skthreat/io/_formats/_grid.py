@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ...utils import flag, listed, quoted
 from .._columns import is_prose, roles_named, unnamed
-from .._errors import flag, listed, quoted
 from .._limits import MAX_COLUMNS
 from .._source import Source
 from ._batches import Batch, batched

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...utils import flag, listed
 from .._columns import roles_named
-from .._errors import flag, listed
 from .._exports import Export, Post, Record, find_export
 from .._limits import MAX_DOCUMENT_SIZE
 from .._parse_json import ASSIGNMENT, parse_document, parse_json

@@ -8,7 +8,7 @@ from itertools import chain
 import pandas as pd
 import webencodings
 
-from .._errors import flag
+from ...utils import flag
 from .._source import Source
 from ._batches import FIRST_BATCH_ROWS, Batch, batched
 

@@ -7,7 +7,8 @@ from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
-from .._errors import EmptyFileError, quoted
+from ...exceptions import EmptyFileError
+from ...utils import quoted
 from .._limits import MAX_DOCUMENT_SIZE, MAX_LINE_LENGTH
 from .._source import Source
 from ._batches import Batch

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .._errors import quoted
+from ...utils import quoted
 from .._limits import grows_too_much, most_decoded
 from .._source import Source
 from ._batches import BATCH_CHARACTERS, FIRST_BATCH_ROWS, Batch

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from xopen import xopen
 
-from .._errors import listed
+from ...utils import listed
 from .._limits import MAX_DOCUMENT_SIZE, grows_too_much, most_unpacked
 from .._source import Source
 

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
-from ..._atomic import atomic_write
 from ...io import check_output
+from ...utils import atomic_write
 from .._alert import Alert
 
 Json = dict[str, Any]

@@ -2,7 +2,7 @@
 
 import re
 
-from ..._terminal import printable_line
+from ...utils import printable_line
 from .._alert import Alert
 
 _SCHEME = re.compile(r"(?i)(http)?(s?)://")

@@ -3,7 +3,7 @@
 import sys
 from typing import TextIO
 
-from ..._terminal import encodable
+from ...utils import encodable
 from .._alert import Alert
 from ._base import Output, print_now
 from ._defang import describe

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from urllib.parse import quote, urlsplit
 
-from ..._extras import needs_extra
+from ...utils import needs_extra
 from .._alert import Alert
 from ._base import Json, StoryFolder
 from ._defang import defang, describe, one_line

@@ -8,10 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from ...io import Post
-from ...io._exports._post import WRONG_LAYOUT, make_post
-from ...io._limits import MAX_POST_LENGTH
-from ...io._parse_json import parse_json
+from ...io import WRONG_LAYOUT, Post, make_post, parse_json
+from ...utils import MAX_POST_LENGTH
 from .._message import Message
 from .._session import Session
 from .._wanted import Wanted

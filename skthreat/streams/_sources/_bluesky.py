@@ -5,13 +5,21 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
-from ..._extras import needs_extra
-from ...io._errors import flag, quoted
-from ...io._exports._bluesky import POSTS, REPOSTS, bluesky_post, flat_event, record_uri
-from ...io._exports._post import WRONG_LAYOUT, Record, parse_time
+from ...exceptions import StreamError
+from ...io import (
+    POSTS,
+    REPOSTS,
+    WRONG_LAYOUT,
+    Record,
+    bluesky_post,
+    flat_event,
+    parse_time,
+    record_uri,
+)
+from ...utils import flag, needs_extra, quoted
 from .._http import Refused, check_url, is_loopback, request_json, user_agent
 from .._message import Message, languages_of, optional_text
-from .._session import Session, StreamError
+from .._session import Session
 from .._wanted import Wanted
 from ._base import Messages, read_message
 from ._live import MAX_MESSAGE_BYTES, Dropped, LiveSource, Schedule

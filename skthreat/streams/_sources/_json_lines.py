@@ -8,18 +8,24 @@ from typing import Any
 
 import pandas as pd
 
-from ...io import Post
-from ...io._columns import find_column
-from ...io._errors import flag
-from ...io._exports import find_export
-from ...io._exports._bluesky import BLUESKY, flat_event
-from ...io._exports._mastodon import MASTODON
-from ...io._exports._post import Record, make_post
-from ...io._limits import MAX_COLUMNS, MAX_LINE_LENGTH
-from ...io._options import Options
-from ...io._source import Source as FileSource
+from ...exceptions import StreamError
+from ...io import (
+    BLUESKY,
+    MASTODON,
+    MAX_COLUMNS,
+    MAX_LINE_LENGTH,
+    Options,
+    Post,
+    Record,
+    find_column,
+    find_export,
+    flat_event,
+    make_post,
+)
+from ...io import Source as FileSource
+from ...utils import flag
 from .._message import Message, languages_of, optional_text
-from .._session import Session, StreamError
+from .._session import Session
 from ._base import Messages, Source, read_message, split_lines
 from ._bluesky import bluesky_message
 from ._mastodon import mastodon_message

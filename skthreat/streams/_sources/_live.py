@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from ...io._errors import flag
+from ...exceptions import StreamError
+from ...utils import flag
 from .._http import NETWORK_FAULTS, Refused, cause_of
 from .._message import Message
-from .._session import Session, StreamError
+from .._session import Session
 from ._base import Messages, Source
 
 MAX_MESSAGE_BYTES = 4_000_000  # Bluesky allows a record of 1 MB, and its JSON is longer.

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
-from ...io._errors import flag, quoted
-from ...io._exports._mastodon import mastodon_post
-from ...io._exports._post import WRONG_LAYOUT, Record, parse_time
+from ...exceptions import StreamError
+from ...io import WRONG_LAYOUT, Record, mastodon_post, parse_time
+from ...utils import flag, quoted
 from .._http import Refused, check_url, is_loopback, open_stream, read_secret, request_json
 from .._message import Message, languages_of, optional_text
-from .._session import Session, StreamError
+from .._session import Session
 from ._base import Messages, read_message, split_lines
 from ._live import MAX_MESSAGE_BYTES, Dropped, LiveSource, Schedule
 

@@ -4,19 +4,12 @@ import time
 from collections.abc import Iterator
 from urllib.parse import quote, urlencode
 
-from ...io._errors import flag, listed
-from ...io._exports._post import WRONG_LAYOUT, Record
-from ...io._exports._x import x_post
-from .._http import (
-    NETWORK_FAULTS,
-    Refused,
-    check_url,
-    open_stream,
-    read_secret,
-    redacted,
-)
+from ...exceptions import StreamError
+from ...io import WRONG_LAYOUT, Record, x_post
+from ...utils import flag, listed
+from .._http import NETWORK_FAULTS, Refused, check_url, open_stream, read_secret, redacted
 from .._message import Message, languages_of, optional_text
-from .._session import Session, StreamError
+from .._session import Session
 from .._wanted import Wanted
 from ._base import Messages, read_message, split_lines
 from ._live import MAX_MESSAGE_BYTES, Dropped, LiveSource, Schedule

@@ -6,10 +6,10 @@ from itertools import product
 from typing import Any
 from urllib.parse import urlencode
 
-from ...io._errors import flag, listed, quoted
-from ...io._exports._post import Record
+from ...exceptions import StreamError
+from ...io import Record
+from ...utils import flag, listed, quoted
 from .._http import redacted, request_json
-from .._session import StreamError
 from .._wanted import Wanted
 
 TAG = "skthreat"

@@ -4,8 +4,7 @@ import os
 from contextlib import suppress
 from unittest.mock import patch
 
-from .._cores import own_cores
-from .quiet import quiet_start
+from ..utils import own_cores, quiet_start
 
 # TensorFlow reads its log level once, on import. The user's environment is put back afterwards.
 with patch.dict(os.environ, {"TF_CPP_MIN_LOG_LEVEL": "3", **os.environ}), quiet_start():

@@ -4,12 +4,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing, indexable
-from sklearn.utils.validation import _num_samples
 
-from ._validation import check_texts
-
-Rows = NDArray[np.intp]
+from ..utils import Rows
 
 # Fewer held-out rows than this say too little to be worth their loss to training.
 MIN_ROWS = 30
@@ -62,14 +58,3 @@ def encode_held_labels(y_val: Any, n_rows: int, classes: NDArray[Any]) -> Rows:
     if unknown := set(labels) - set(codes):
         raise ValueError(f"y_val holds the labels {unknown}, which are not among those of y.")
     return np.array([codes[label] for label in labels], dtype=np.intp)
-
-
-def take_rows(X: Any, rows: Rows) -> Any:
-    """Return some rows of anything that scikit-learn takes as X."""
-    return _safe_indexing(indexable(X)[0], rows) if len(rows) < _num_samples(X) else X
-
-
-def count_rows(X: Any) -> int:
-    if isinstance(X, str | bytes):
-        check_texts(X)
-    return _num_samples(X)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-Matrix = NDArray[np.float64]
+from ..utils import Matrix
 
 # How strongly a fit is held to the plain average, in rows' worth of evidence.
 _PRIOR = 2.0

@@ -8,15 +8,17 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
-from .backend import keras
-from .state import RebuildsNetwork
+from ._backend import keras
+from ._state import RebuildsNetwork
 
 # isort: split
 # After the backend, which imports Keras quietly.
 from scikeras.wrappers import BaseWrapper
 
+from ..utils import ParamsFromSignature
 
-class NetworkClassifier(RebuildsNetwork, ClassifierMixin, BaseWrapper):
+
+class NetworkClassifier(RebuildsNetwork, ParamsFromSignature, ClassifierMixin, BaseWrapper):
     """A scikeras wrapper that scikit-learn knows as a classifier.
 
     `KerasClassifier` has its mixins in the wrong order, does not seed Keras 3, overwrites the
@@ -27,7 +29,6 @@ class NetworkClassifier(RebuildsNetwork, ClassifierMixin, BaseWrapper):
     classes_: NDArray[Any]
 
     # scikeras reads parameters from the instance's attributes and routes unknown ones to Keras.
-    _get_param_names = classmethod(BaseEstimator._get_param_names.__func__)  # type: ignore[var-annotated]
     set_params = BaseEstimator.set_params
     __repr__ = BaseEstimator.__repr__
     # These would train through scikeras's own loop.

@@ -4,8 +4,9 @@ from typing import Any
 
 from sklearn.base import clone
 from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.utils._user_interface import _print_elapsed_time
 from sklearn.utils.validation import check_memory, has_fit_parameter
+
+from ..utils import check_steps, step_timer
 
 _SKIPPED = (None, "passthrough", "drop")
 
@@ -33,13 +34,13 @@ def fit_steps(
 ) -> Any:
     """Fit a pipeline's steps in place, and return `X_val` as the last step sees it."""
     pipeline.steps = list(pipeline.steps)
-    pipeline._validate_steps()
+    check_steps(pipeline)
     routed = _route(pipeline, params)
     fit_step = check_memory(pipeline.memory).cache(_fit_step)
     for index, (name, step) in enumerate(pipeline.steps):
         if step in _SKIPPED:
             continue
-        with _print_elapsed_time("Pipeline", pipeline._log_message(index)):
+        with step_timer(pipeline, index):
             if index == len(pipeline.steps) - 1:
                 fit_with(step, X, y, offered, **routed[name])
             else:

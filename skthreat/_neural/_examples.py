@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import Interval
 
-from .._holdout import encode_held_labels, hold_out
-from .._validation import CLASS_WEIGHT, check_labels, check_neighbour_table, check_weights
-from .batching import Rows
+from ..decision import encode_held_labels, hold_out
+from ..utils import CLASS_WEIGHT, Interval, Rows, check_labels, check_neighbour_table, check_weights
 
 TRAINING_CONSTRAINTS = {
     "epochs": [Interval(Integral, 1, None, closed="left")],

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..utils import Rows
+
 Tokens = Sequence[int]
-Rows = NDArray[np.intp]
 Item = TypeVar("Item")
 PADDING = -1
 

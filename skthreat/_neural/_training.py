@@ -7,13 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from .backend import keras
-from .batching import Rows
-from .examples import Examples
-from .feeds import Feed
-from .progress import progress_bar
-from .quiet import no_tracing_advice
-from .tracing import trace_once
+from ..utils import Rows, no_tracing_advice, progress_bar
+from ._backend import keras
+from ._examples import Examples
+from ._feeds import Feed
+from ._tracing import trace_once
 
 History = dict[str, list[float]]
 

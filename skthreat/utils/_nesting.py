@@ -21,4 +21,10 @@ def pass_through(steps: Iterable[Any], X: Any) -> Any:
 
 def features_of(pipeline: Any, X: Any) -> Any:
     """Return X as the last step sees it."""
-    return pass_through((step for _, _, step in pipeline._iter(with_final=False)), X)
+    return pass_through(transformers_of(pipeline), X)
+
+
+def transformers_of(pipeline: Any) -> list[Any]:
+    """Return the steps before the last that take part in predicting, as samplers do not."""
+    steps = (step for _, step in pipeline.steps[:-1] if step not in (None, "passthrough"))
+    return [step for step in steps if not hasattr(step, "fit_resample")]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .backend import keras
+from ._backend import keras
 
 
 def trace_once(network: keras.Model) -> None:

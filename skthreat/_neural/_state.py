@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._derived import DropsDerivedState
+from ..utils import DropsDerivedState
 
 
 class RebuildsNetwork(DropsDerivedState):

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .backend import keras, layers
-from .seeding import draw_seed
+from ..utils import draw_seed
+from ._backend import keras, layers
 
 
 def glorot(rng: np.random.RandomState) -> keras.Initializer:

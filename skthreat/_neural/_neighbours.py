@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._validation import Texts, distinct
-from .batching import Rows
+from ..utils import NO_NEIGHBOUR, Rows, Texts, distinct
 
-NO_NEIGHBOUR = -1
 _ROWS_AT_ONCE = 64
 
 

@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtri
 
-from ._calibration import Blend, Matrix
-from ._intervals import wilson
-
-Mask = NDArray[np.bool_]
+from ..exceptions import UnreachableTargetError
+from ..utils import Mask, Matrix, wilson
+from ._calibration import Blend
 
 TARGETS = ("min_precision", "min_recall", "prevalence")
 
@@ -22,21 +20,6 @@ _SURE, _LIKELY = ndtri(0.95), ndtri(0.8)
 _FEWEST_FLAGGED = 15
 _LEVELS_PER_LOG_ODDS = 100
 _NEARLY_ONE = 1 - 1e-15
-
-
-class UnreachableTargetError(ValueError):
-    """No threshold gives the wanted precision or recall. The message says what can be had.
-
-    Attributes
-    ----------
-    threshold : float or None
-        The threshold that comes nearest.
-    trial : Trial or None
-        From `fit_and_test`: the fitted model without that target, and its test.
-    """
-
-    threshold: float | None = None
-    trial: Any = None
 
 
 def targets_of(detector: Any) -> dict[str, float]:

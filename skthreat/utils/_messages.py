@@ -1,6 +1,9 @@
-"""Text from a file, made safe to show in a terminal."""
+"""Values as a message shows them: short, and unable to drive a terminal."""
 
+import json
+import math
 import re
+from collections.abc import Iterable
 from typing import TextIO
 
 # Control characters but tab and line feed, the marks that reorder a line, and lone surrogates.
@@ -36,3 +39,25 @@ def encodable(text: str, stream: TextIO) -> str:
     """Spell out each character that the stream's encoding lacks."""
     encoding = stream.encoding or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def flag(option: str) -> str:
+    """Name an option for both the command line and Python."""
+    return f"--{option.replace('_', '-')} ({option}= in Python)"
+
+
+def quoted(value: object, length: int = 50) -> str:
+    """Show a value from a file: short, and with nothing that could drive a terminal."""
+    text = str(value)
+    text = text if len(text) <= length else text[: length - 3] + "..."
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def listed(values: Iterable[object]) -> str:
+    """Show the first values from a file."""
+    shown = [quoted(value) for value in values]
+    return ", ".join(shown[:30]) + (f" and {len(shown) - 30} more" if len(shown) > 30 else "")
+
+
+def percent(share: float, digits: int = 1, *, missing: str = "-") -> str:
+    return missing if math.isnan(share) else f"{100 * share:.{digits}f}"

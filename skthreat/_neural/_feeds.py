@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from .batching import PADDING, Rows, Tokens, batches_by_length, lengths_of, pad, power_of_two
+from ..utils import Rows
+from ._batching import PADDING, Tokens, batches_by_length, lengths_of, pad, power_of_two
 
 _OPEN_LINES = 8
 # The least room that a packed sequence takes; it bounds the sequences in a batch.

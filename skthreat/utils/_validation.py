@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import Tags, column_or_1d
-from sklearn.utils._param_validation import StrOptions
+from sklearn.utils import Tags, column_or_1d, indexable
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight
 
 from ._post_length import overlong_post
+from ._sklearn import StrOptions, check_sample_weight, num_samples, safe_indexing
+from ._typing import Rows, Texts
 
-Texts = NDArray[np.object_]
+NO_NEIGHBOUR = -1
 CLASS_WEIGHT = [StrOptions({"balanced", "sqrt"}), dict, None]
 
 _WHAT_TO_PASS = 'Pass one string per post: a list, an array or one column, such as df["text"].'
@@ -115,7 +115,7 @@ def check_weights(
     sample_weight: ArrayLike | None, class_weight: Any, classes: NDArray[Any], codes: NDArray[Any]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return a weight for each row and one for each class. "sqrt" goes half way to "balanced"."""
-    rows = _check_sample_weight(sample_weight, codes, dtype=np.float64, ensure_non_negative=True)
+    rows = check_sample_weight(sample_weight, codes, dtype=np.float64, ensure_non_negative=True)
     totals = np.bincount(codes, rows, len(classes))
     if np.count_nonzero(totals) < 2:
         raise ValueError("sample_weight is zero for all but one class; training needs two classes.")
@@ -153,3 +153,25 @@ def _as_strings(cells: NDArray[np.object_]) -> Texts:
             )
         cells[row] = str(cell)
     return cells
+
+
+def take_rows(X: Any, rows: Rows) -> Any:
+    """Return some rows of anything that scikit-learn takes as X."""
+    return safe_indexing(indexable(X)[0], rows) if len(rows) < num_samples(X) else X
+
+
+def count_rows(X: Any) -> int:
+    if isinstance(X, str | bytes):
+        check_texts(X)
+    return num_samples(X)
+
+
+def is_texts(X: Any) -> bool:
+    # Before the conversion, which would make an object of every number in a matrix.
+    if getattr(X, "shape", (0,))[1:] not in ((), (1,)):
+        return False
+    try:
+        check_texts(X)
+    except (TypeError, ValueError):
+        return False
+    return True

@@ -1,0 +1,140 @@
+"""Which classes are the threat."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import is_list_like
+
+from ..exceptions import ReadError
+from ..utils import cell_text, flag, listed, quoted, without_styles
+
+# Not "none", which names the harmless class in many sets.
+_MISSING = re.compile(r"|-+|nan|null|n/?a|<na>|#(n/a|div/0!|value!|ref!|name\?|num!|null!)")
+_UNDECIDED = re.compile(
+    r"\?+|undecided|unsure|not sure|uncertain|unclear|unknown|unlabell?ed|skip(ped)?|tbd"
+)
+_THREAT = re.compile(
+    r"1|true|yes|y|ja|(cyber ?)?(threats?|bullying|attack)|threatening|malicious|suspicious"
+    r"|relevant|vulnerability|exploit|malware|ransomware|phishing|ddos|botnet|leak|spam|scam|fraud"
+    r"|abus(e|ive)|offen([sc]e|sive( language)?)|off|hate(ful| ?speech)?|toxic|insult(ing)?"
+    r"|harassment|bully|racis[mt]|sexis[mt]|profanity|aggressi(on|ve)|harmful|unsafe"
+)
+_HARMLESS = re.compile(
+    r"0|false|no|n|nein|none|not|neither|other|normal|neutral|ok(ay)?|benign|harmless|safe|clean"
+    r"|ham|legit(imate)?|irrelevant"
+)
+
+
+def threat_mask(pos_label: Any, classes: NDArray[Any]) -> NDArray[np.bool_] | None:
+    """Return which of `classes` are the threat, or None where neither they nor the user say."""
+    labels = classes.tolist()
+    if pos_label is None:
+        # False and True equal 0 and 1.
+        return np.array([False, True]) if labels == [0, 1] else None
+    named = as_labels(pos_label)
+    if unknown := [label for label in named if label not in labels]:
+        raise ValueError(f"pos_label names {unknown}, but the labels are {labels}.")
+    mask = np.array([label in named for label in labels])
+    if mask.all() or not mask.any():
+        raise ValueError(f"pos_label must name some of the labels {labels}, but not all of them.")
+    return mask
+
+
+def as_labels(named: Any) -> list[Any]:
+    """Return one label, or several, as a list."""
+    return list(named) if is_list_like(named) else [named]
+
+
+def label_key(label: Any) -> str | None:
+    """Return what all spellings of a label have in common, or None for a missing label."""
+    text = cell_text(label.item() if isinstance(label, np.generic) else label) or ""
+    key = " ".join(without_styles(text).casefold().split()).removesuffix(".")
+    if _MISSING.fullmatch(key):
+        return None
+    if re.fullmatch(r"[+-]?[0-9]{1,15}(\.[0-9]*)?(e[+-]?[0-9]{1,2})?", key):
+        number = float(key)
+        return str(int(number)) if number.is_integer() else str(number)
+    return key.replace("_", " ")
+
+
+def is_undecided(label: Any) -> bool:
+    """Tell whether a label says that its annotators gave no verdict."""
+    return _UNDECIDED.fullmatch(label_key(label) or "") is not None
+
+
+def threat_labels(labels: Iterable[Any], positive: Any = None) -> list[Any]:
+    """Say which classes are the threat.
+
+    Parameters
+    ----------
+    labels : iterable
+        The labels of all posts, or just the classes.
+    positive : label, list of labels or None, default=None
+        The user's choice, in any spelling; one string may list several with commas. With None,
+        every class must be plainly a threat or plainly harmless, as 1 and 0, "yes" and "no",
+        or "abuse" and "ok" are.
+
+    Returns
+    -------
+    list
+        The classes as `labels` spells them, to pass as `pos_label`.
+
+    Raises
+    ------
+    ReadError
+        If it is not plain, or `positive` names no class or all of them.
+
+    Examples
+    --------
+    >>> threat_labels(["hate", "neither", "offensive"])
+    ['hate', 'offensive']
+    >>> threat_labels([0, 1, 2], positive="0,1")
+    [0, 1]
+    """
+    distinct = pd.Series(list(labels), dtype=object).dropna().unique()
+    keys = {
+        label.item() if isinstance(label, np.generic) else label: key
+        for label in sorted(distinct, key=str)
+        if (key := label_key(label)) is not None
+    }
+    ask = f"The classes are {listed(keys)}. Name the threat, one or more, with {flag('positive')}."
+    if wanted := chosen_keys(positive, set(keys.values())):
+        if unknown := sorted(wanted - set(keys.values())):
+            raise ReadError(f"No post has the label {quoted(unknown[0])}. {ask}")
+        if wanted == set(keys.values()):
+            raise ReadError(f"At least one class must be harmless. {ask}")
+        return [label for label, key in keys.items() if key in wanted]
+    verdicts = {label: names_a_threat(key) for label, key in keys.items() if not is_undecided(key)}
+    if set(verdicts.values()) != {True, False}:
+        raise ReadError(f"It is not plain which class is the threat. {ask}")
+    return [label for label, is_threat in verdicts.items() if is_threat]
+
+
+def chosen_keys(positive: Any, known: set[str]) -> set[str]:
+    """Return the keys of the classes that a user named."""
+    if positive is None:
+        return set()
+    keys = set()
+    for choice in positive if pd.api.types.is_list_like(positive) else [positive]:
+        parts = [choice] if label_key(choice) in known else str(choice).split(",")
+        keys |= {label_key(part) or str(part) for part in parts}
+    return keys
+
+
+def names_a_threat(key: str) -> bool | None:
+    words = key.replace("-", " ") if key[0] != "-" else key
+    if _THREAT.fullmatch(words):
+        return True
+    if _HARMLESS.fullmatch(words):
+        return False
+    for negation in ("not", "non", "no"):
+        rest = words.removeprefix(negation).strip()
+        if _THREAT.fullmatch(rest):
+            return False
+        if _HARMLESS.fullmatch(rest):
+            return True
+    return None
