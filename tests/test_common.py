@@ -115,6 +115,15 @@ def test_every_public_estimator_is_listed():
 
 
 def expected_failures(estimator):
+    if isinstance(estimator, skthreat.DetectorPipeline):
+        in_place = "like every Pipeline, it fits its steps in place"
+        return {
+            "check_dont_overwrite_parameters": in_place,
+            "check_estimators_overwrite_params": in_place,
+            "check_classifiers_train": "predict follows the threshold, and is not the argmax",
+            "check_sample_weight_equivalence_on_dense_data": "repeated rows fall into other folds",
+            "check_sample_weight_equivalence_on_sparse_data": "repeated rows fall into other folds",
+        }
     if not isinstance(estimator, skthreat.BiTCNClassifier):
         return {}
     return {
@@ -124,7 +133,10 @@ def expected_failures(estimator):
 
 
 @parametrize_with_checks(
-    [make(name, "tiny") for name in NAMES if name != "DetectorPipeline"],
+    [
+        *(make(name, "tiny") for name in NAMES if name != "DetectorPipeline"),
+        skthreat.DetectorPipeline([("last", LogisticRegression())], random_state=0),
+    ],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_checks(estimator, check):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..decision import encode_held_labels, hold_out
-from ..utils import CLASS_WEIGHT, Interval, Rows, check_labels, check_neighbour_table, check_weights
+from ..decision import Target, Truth, hold_out
+from ..utils import CLASS_WEIGHT, Interval, Matrix, Rows, check_neighbour_table
 
 TRAINING_CONSTRAINTS = {
     "epochs": [Interval(Integral, 1, None, closed="left")],
@@ -24,19 +24,19 @@ TRAINING_CONSTRAINTS = {
 
 @dataclass
 class Examples:
-    """`train` and `held` index `inputs`, `codes` and `weights`."""
+    """`train` and `held` index `inputs` and `weighted`, the truth times each cell's weight."""
 
-    classes: NDArray[Any]
+    target: Target
     inputs: NDArray[Any]
-    codes: Rows
-    weights: NDArray[np.float32]
+    weighted: Truth
     train: Rows
     held: Rows
+    rows: Rows  # Those of X that have a weight, and so lead `inputs`.
 
-    def class_shares(self) -> NDArray[np.float64]:
-        """Return each class's share of the training rows' weight, never quite zero."""
-        totals = np.bincount(self.codes[self.train], self.weights[self.train], len(self.classes))
-        return (totals + 1e-3) / (totals + 1e-3).sum()
+    def prior_logits(self) -> Matrix:
+        """Return the logits of the training rows' shares, which Adam would be slow to learn."""
+        totals = self.weighted[self.train].sum(axis=0) + 1e-3
+        return self.target.logits(totals / totals.sum(axis=1, keepdims=True))
 
 
 def prepare_examples(
@@ -47,26 +47,24 @@ def prepare_examples(
     X_val: NDArray[Any] | None,
     y_val: Any,
     rng: np.random.RandomState,
+    pos_label: Any = None,
 ) -> Examples:
     """Hold out `X_val` if it is given, or else the estimator's `validation_fraction` of X."""
-    classes, codes = check_labels(y, len(X))
-    row_weights, class_weights = check_weights(
-        sample_weight, estimator.class_weight, classes, codes
-    )
-    counted = row_weights > 0
-    X, codes, row_weights = X[counted], codes[counted], row_weights[counted]
+    target, truth = Target.read(y, len(X), pos_label)
+    weights, class_weights = target.weights(truth, sample_weight, estimator.class_weight)
+    rows = np.flatnonzero(weights)
+    X, truth, weights = X[rows], truth[rows], weights[rows]
     if X_val is None:
         can_stop_early = estimator.patience and estimator.epochs > 1
         fraction = estimator.validation_fraction if can_stop_early else 0
-        train, held = hold_out(codes, fraction, rng)
+        train, held = hold_out(target, truth, fraction, rng)
     else:
         train, held = np.arange(len(X)), len(X) + np.arange(len(X_val))
         X = np.concatenate([X, X_val])
-        codes = np.concatenate([codes, encode_held_labels(y_val, len(held), classes)])
-        row_weights = np.concatenate([row_weights, np.full(len(held), row_weights.mean())])
-    weights = row_weights * class_weights[codes]
-    weights /= weights[train].mean()
-    return Examples(classes, X, codes, weights.astype(np.float32), train, held)
+        truth = np.concatenate([truth, target.encode(y_val, len(held), "y_val")])
+        weights = np.concatenate([weights, np.full(len(held), weights.mean())])
+    weighted = truth * weights[:, np.newaxis, np.newaxis] * class_weights
+    return Examples(target, X, weighted * len(train) / weighted[train].sum(), train, held, rows)
 
 
 def prepare_table(
@@ -77,8 +75,9 @@ def prepare_table(
     X_val: Any,
     y_val: Any,
     rng: np.random.RandomState,
+    pos_label: Any = None,
 ) -> Examples:
     """Like `prepare_examples`, for texts or a neighbour table."""
     table = check_neighbour_table(X)
     held = None if X_val is None else check_neighbour_table(X_val, table.shape[1] > 1)
-    return prepare_examples(estimator, table, y, sample_weight, held, y_val, rng)
+    return prepare_examples(estimator, table, y, sample_weight, held, y_val, rng, pos_label)

@@ -1,11 +1,6 @@
 """scikeras's wrapper, mended for today's scikit-learn and Keras. Nothing else imports scikeras."""
 
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
 from ._backend import keras
@@ -15,18 +10,17 @@ from ._state import RebuildsNetwork
 # After the backend, which imports Keras quietly.
 from scikeras.wrappers import BaseWrapper
 
+from ..decision import TargetClassifierMixin
 from ..utils import ParamsFromSignature
 
 
-class NetworkClassifier(RebuildsNetwork, ParamsFromSignature, ClassifierMixin, BaseWrapper):
+class NetworkClassifier(RebuildsNetwork, ParamsFromSignature, TargetClassifierMixin, BaseWrapper):
     """A scikeras wrapper that scikit-learn knows as a classifier.
 
     `KerasClassifier` has its mixins in the wrong order, does not seed Keras 3, overwrites the
     caller's `sample_weight` and keeps a live model as its state. So subclasses declare their
     parameters as any estimator does, and fit through this package's training loop.
     """
-
-    classes_: NDArray[Any]
 
     # scikeras reads parameters from the instance's attributes and routes unknown ones to Keras.
     set_params = BaseEstimator.set_params
@@ -39,15 +33,3 @@ class NetworkClassifier(RebuildsNetwork, ParamsFromSignature, ClassifierMixin, B
     def model_(self) -> keras.Model:
         """The fitted Keras network."""
         return self._network
-
-    def _logits(self, X: Any) -> NDArray[np.float32]:
-        raise NotImplementedError
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return each row's probabilities, in the order of `classes_`."""
-        return softmax(self._logits(X).astype(np.float64), axis=1)
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return each row's most probable class."""
-        best = self._logits(X).argmax(axis=1)
-        return self.classes_[best]

@@ -29,6 +29,7 @@ def _for_any_shape(step: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def run(batches: Any) -> Any:
         nonlocal graph
         (batch,) = batches
+        batch = tuple(part for part in batch if part is not None)  # No sample weights.
         if graph is None:
             signature = [keras.tree.map_structure(spec, batch)]
             graph = tf.function(step, input_signature=signature, autograph=False)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax
 
+from ..decision import Target
 from ..utils import Rows, no_tracing_advice, progress_bar
-from ._backend import keras
+from ._backend import keras, ops
 from ._examples import Examples
 from ._feeds import Feed
 from ._tracing import trace_once
@@ -43,7 +43,7 @@ def train(
         steps = len(examples.train) / estimator.batch_size
         optimizer_settings |= {"use_ema": True, "ema_momentum": max(1 - 3 / steps, 0.0)}
     optimizer = keras.optimizers.Adam(float(estimator.learning_rate), **optimizer_settings)
-    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum")
+    loss = _LogLoss(examples.target)
     # Under TensorFlow, XLA gains little on a CPU and never frees what it compiled: 90 MB a fit.
     network.compile(optimizer=optimizer, loss=loss, jit_compile=keras.backend.backend() == "jax")
     # Were its variables made in the first step, TensorFlow would trace that step twice.
@@ -60,18 +60,15 @@ def train(
         for epoch in range(estimator.epochs):
             batches = list(feed.batches(examples.train, rng))
             # Batches differ in their number of rows; each row still counts the same.
-            weights = examples.weights * len(batches) / len(examples.train)
+            weighted = (examples.weighted * len(batches) / len(examples.train)).astype(np.float32)
             mean_loss = 0.0
             for step, (rows, slots, inputs) in enumerate(batches):
                 if decay:
                     done = (epoch + (step + 0.5) / len(batches)) / estimator.epochs
                     share = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
                     optimizer.learning_rate = estimator.learning_rate * share
-                codes, row_weights = (
-                    np.pad(column[rows], (0, slots - len(rows)))
-                    for column in (examples.codes, weights)
-                )
-                mean_loss += network.train_on_batch(inputs(), codes, row_weights) / len(batches)
+                wanted = np.pad(weighted[rows], ((0, slots - len(rows)), (0, 0), (0, 0)))
+                mean_loss += network.train_on_batch(inputs(), wanted) / len(batches)
                 bar.update(1 / len(batches))
             if not np.isfinite(mean_loss):
                 raise ValueError(
@@ -113,7 +110,21 @@ def predict(network: keras.Model, feed: Feed, rows: Rows) -> NDArray[np.float32]
 
 
 def _held_out_loss(network: keras.Model, feed: Feed, examples: Examples) -> float:
-    held = examples.held
-    logs = log_softmax(predict(network, feed, held), axis=1)
-    losses = -logs[np.arange(len(held)), examples.codes[held]]
-    return float(losses @ examples.weights[held] / max(examples.weights[held].sum(), 1e-12))
+    weighted = examples.weighted[examples.held]
+    losses, _ = examples.target.loss(predict(network, feed, examples.held), weighted)
+    return float(losses.sum() / max(weighted.sum(), 1e-12))
+
+
+class _LogLoss(keras.losses.Loss):
+    """`Target.loss` in Keras's operations, which give it a gradient in the network's weights."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(name="log_loss", reduction="sum")
+        self._multilabel = target.multilabel
+
+    def call(self, weighted: Any, logits: Any) -> Any:
+        if self._multilabel:
+            logits = ops.stack([ops.zeros_like(logits), logits], axis=2)
+        else:
+            logits = ops.expand_dims(logits, 1)
+        return -ops.sum(weighted * ops.log_softmax(logits), axis=(1, 2))

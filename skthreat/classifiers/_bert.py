@@ -7,12 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, clone
 
 from .._neural import TRAINING_CONSTRAINTS, index_table, prepare_table
-from ..decision import threat_mask
+from ..decision import Target, TargetClassifierMixin, threat_mask
 from ..encoders import (
     DEFAULT_MODEL,
     ENCODER_CONSTRAINTS,
@@ -22,10 +20,11 @@ from ..encoders import (
 )
 from ..utils import (
     Interval,
+    Kept,
+    Matrix,
     StrOptions,
     TextInputMixin,
     Texts,
-    check_labels,
     check_neighbour_table,
     check_params,
     count_rows,
@@ -38,7 +37,7 @@ _STEPS = 300
 _NARROW_WIDTH, _NARROW_RATE = 384, 2e-4
 
 
-class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
+class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
     """Fine-tune a BERT, DistilBERT, RoBERTa or XLM-R encoder under a linear head.
 
     Keras trains it, on posts packed without padding. OpenVINO predicts, with no TensorFlow. Given
@@ -83,8 +82,8 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
     ----------
     classes_ : ndarray
         The labels: sorted after `fit`, in the publisher's order after `from_pretrained`.
-    multi_label_ : bool
-        Whether each label has a probability of its own, as in some published classifiers.
+    target_ : Target
+        What the labels mean.
     encoder_ : Encoder
         The encoder's settings, tokenizer and weights.
     history_ : dict
@@ -154,7 +153,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
 
         For a post longer than the encoder's limit, each label of a multi-label classifier gets
         its highest probability in any window. A single-label one gives the window that is most
-        surely `pos_label`; by default, most surely not its first label.
+        surely `pos_label`; by default, a label that plainly is a threat, or else any but the first.
         """
         checkpoint = read_checkpoint(name, revision)
         if checkpoint.head is None:
@@ -168,11 +167,11 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         self.encoder_ = Encoder.from_checkpoint(checkpoint, "cls")
         self.head_ = checkpoint.head["weights"]
         self.head_activation_ = checkpoint.head["activation"]
-        self.multi_label_ = checkpoint.head["multi_label"]
-        self.classes_ = np.array(checkpoint.head["labels"], dtype=object)
-        named = None if pos_label is None else threat_mask(pos_label, self.classes_)
-        usual = np.arange(len(self.classes_)) >= (0 if self.multi_label_ else 1)
-        self.threat_ = usual if named is None else named
+        classes = np.array(checkpoint.head["labels"], dtype=object)
+        multilabel = checkpoint.head["multi_label"]
+        threat = threat_mask(pos_label, classes, multilabel=multilabel, by_name=True)
+        self.target_ = Target(classes, threat, multilabel)
+        self.threat_ = np.arange(len(classes)) > 0 if threat is None else threat
         self.known_ = None
         return self
 
@@ -193,11 +192,10 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         or True for such labels, and else to every class but the commonest.
         """
         rng = own_generator(self.random_state)
-        check_labels(y, count_rows(X))  # Before a download that may be long.
+        Target.read(y, count_rows(X), pos_label)  # Before a download that may be long.
         checkpoint = read_checkpoint(self.model, self.revision).lowest(self.n_layers)
         settings = self._resolve_auto(count_rows(X), checkpoint.config)
-        examples = prepare_table(settings, X, y, sample_weight, X_val, y_val, rng)
-        threat = threat_or_rare(pos_label, examples.classes, examples.codes)
+        examples = prepare_table(settings, X, y, sample_weight, X_val, y_val, rng, pos_label)
         start = Encoder.from_checkpoint(checkpoint, "mean")
 
         from ._fine_tuning import fine_tune
@@ -205,25 +203,25 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         self.encoder_, self.head_, self.known_, self.history_ = fine_tune(
             settings, start, examples, rng
         )
-        self.classes_, self.threat_ = examples.classes, threat
-        self.head_activation_, self.multi_label_ = None, False
+        self.target_, self.head_activation_ = examples.target, None
+        self.threat_ = threat_or_rare(examples.target, examples.weighted)
         return self
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return probabilities in the order of `classes_`; multi-label ones do not sum to 1."""
-        check_is_fitted(self)
-        table = check_neighbour_table(X, self.known_ is not None)
-        logits = np.empty((len(table), len(self.classes_)))
-        for chunk in chunks_with_progress(len(table)):
-            logits[chunk] = self._logits(table[chunk])
-        return expit(logits) if self.multi_label_ else softmax(logits, axis=1)
+    @property
+    def multi_label_(self) -> bool:
+        """Whether each label has a probability of its own."""
+        return self.target_.multilabel
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return each post's label or, for a multi-label classifier, a 0 or 1 for each label."""
-        probabilities = self.predict_proba(X)
-        if self.multi_label_:
-            return (probabilities >= 0.5).astype(int)
-        return self.classes_[probabilities.argmax(axis=1)]
+    def training_data(self) -> list[Kept]:
+        """Say what the fitted classifier keeps of its training posts."""
+        return [] if self.known_ is None else self.known_.training_data()
+
+    def _logits(self, X: Any) -> Matrix:
+        table = check_neighbour_table(X, self.known_ is not None)
+        logits = np.empty((len(table), len(self.target_.classes)))
+        for chunk in chunks_with_progress(len(table)):
+            logits[chunk] = self._chunk_logits(table[chunk])
+        return logits
 
     def _resolve_auto(self, n_rows: int, config: dict[str, Any]) -> Self:
         resolved = clone(self)
@@ -235,7 +233,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
             resolved.frozen_layers = config["layers"] // 2
         return resolved
 
-    def _logits(self, table: Texts) -> NDArray[np.float64]:
+    def _chunk_logits(self, table: Texts) -> NDArray[np.float64]:
         texts, posts, neighbours = index_table(table)
         own, rows = np.unique(posts, return_inverse=True)
         windows, firsts = self.encoder_.encode_windows(texts[own], self.max_length, self.precision)
@@ -249,10 +247,7 @@ class BertClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         if self.head_activation_:
             hidden = self._dense("hidden", vectors)
             vectors = np.tanh(hidden) if self.head_activation_ == "tanh" else np.maximum(hidden, 0)
-        logits = self._dense("output", vectors)
-        if self.multi_label_:
-            return np.maximum.reduceat(logits, np.searchsorted(owners, np.arange(len(table))))
-        return most_threatening(logits, owners, self.threat_)
+        return most_threatening(self._dense("output", vectors), owners, self.target_, self.threat_)
 
     def _dense(self, name: str, vectors: NDArray[np.float64]) -> NDArray[np.float64]:
         # Not BLAS, whose idle threads would spin on the cores that the encoder needs next.

@@ -20,13 +20,14 @@ class FineTuning(keras.Model):
         config: dict[str, Any],
         weights: Arrays,
         trained: set[str],
-        head_shape: tuple[int, int],
+        head_width: int,
+        prior_logits: Any,
         dropout: float,
         precision: str,
         rng: np.random.RandomState,
     ) -> None:
         super().__init__()
-        self.n_outputs = head_shape[1]
+        self.n_outputs = len(prior_logits)
         self.config = config
         self.encoder = {
             name: self.add_weight(array.shape, "zeros", trainable=name in trained)
@@ -34,8 +35,9 @@ class FineTuning(keras.Model):
         }
         for name, array in weights.items():
             self.encoder[name].assign(array)
-        self.kernel = self.add_weight(head_shape, "zeros")
-        self.bias = self.add_weight(head_shape[1:], "zeros")
+        self.kernel = self.add_weight((head_width, self.n_outputs), "zeros")
+        self.bias = self.add_weight((self.n_outputs,), "zeros")
+        self.bias.assign(prior_logits / _HEAD_SPEED)
         # The weights and their updates stay in float32.
         self.product_dtype = "bfloat16" if precision == "bf16" else "float32"
         self.dropout = seeded.dropout(dropout, rng)

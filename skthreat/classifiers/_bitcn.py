@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from .._neural import (
     TRAINING_CONSTRAINTS,
@@ -126,10 +126,9 @@ class BiTCNClassifier(NetworkClassifier):
         steps = self._as_steps(X, reset=True)
         held = None if X_val is None else self._as_steps(X_val)
         examples = prepare_examples(self, steps, y, sample_weight, held, y_val, rng)
-        self.classes_ = examples.classes
+        self.target_ = examples.target
         network = self._build(rng)
-        # From the class shares, which Adam's small steps would take hundreds of batches to learn.
-        network.head.bias.assign(np.log(examples.class_shares()))
+        network.head.bias.assign(examples.prior_logits())
         feed = ArrayFeed(examples.inputs, self.batch_size)
         self.history_ = train(network, feed, examples, self, rng, average=True)
         self._keep(network)
@@ -137,7 +136,6 @@ class BiTCNClassifier(NetworkClassifier):
         return self
 
     def _logits(self, X: Any) -> NDArray[np.float32]:
-        check_is_fitted(self, "weights_")
         steps = self._as_steps(X)
         feed = ArrayFeed(steps, _ROWS_PER_PREDICTION)
         return predict(self._network, feed, np.arange(len(steps)))
@@ -155,7 +153,7 @@ class BiTCNClassifier(NetworkClassifier):
         return steps
 
     def _build(self, rng: np.random.RandomState) -> BiTCN:
-        return BiTCN(self, (self.n_features_in_, self.n_channels_), len(self.classes_), rng)
+        return BiTCN(self, (self.n_features_in_, self.n_channels_), len(self.target_.classes), rng)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,51 +1,59 @@
 """A fast classifier for every post, and an accurate one for the posts in doubt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
+from functools import partial
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..decision import (
-    Blend,
-    best_tilt,
-    encode_held_labels,
+    Calibrator,
+    DecisionRule,
+    Params,
+    Target,
+    TargetClassifierMixin,
+    Truth,
     expected_f1,
     fit_with,
     hold_out,
-    log_odds,
+    logits_of,
+    score_odds,
 )
 from ..utils import (
     CLASS_WEIGHT,
     HasMethods,
     Interval,
+    Mask,
     Matrix,
-    check_labels,
-    check_weights,
+    Rows,
+    check_method_params,
     count_rows,
     fit_context,
     own_generator,
     take_rows,
 )
 
-# With nothing held out: a post goes on unless one class is 20 times as likely as the next.
+# With nothing held out: a post goes on unless one side is 20 times as likely as the other.
 _FIXED_BAND = 3.0
 
 
-class CascadeClassifier(ClassifierMixin, BaseEstimator):
+class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
     """Score every post with a fast classifier, and blend in an accurate one where it is in doubt.
 
     From held-out rows it learns the blend of the two and the band of doubt. Whether a post goes on
     then depends on that post alone. With too few rows to hold any out, the blend is the plain
     average of log-odds and the band is fixed.
 
-    As with class weights, the probabilities lean toward rare classes, by just as much as gives
-    `predict` the best expected macro-F1. A `DetectorPipeline` calibrates them.
+    With several labels, a post goes on if any of them is in doubt.
+
+    As with class weights, `predict_proba` leans toward rare classes, by just as much as gives
+    `predict` the best expected macro-F1. A `DetectorPipeline` takes the calibrated probabilities
+    from before that, and decides by its own rule.
 
     Parameters
     ----------
@@ -68,11 +76,17 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
     fast_, accurate_ : classifier
         The fitted clones.
     band_ : float
-        A post goes on if the log-odds between its two likeliest classes are below this.
+        A post goes on if the fast classifier's log-odds are within this of the threshold, or of a
+        tie between two classes on the same side of it.
+    band_thresholds_ : ndarray of shape (2, n_thresholds), or None
+        The lowest and highest threshold that the band is laid around. None lays it around the tie
+        between the two likeliest classes, as where the threat is unknown.
     share_sent_ : float
         The share of the held-out posts that go on; of the training posts if none were held out.
-    blend_ : Blend
-        The weights of the two classifiers' log-odds.
+    calibration_, blend_ : Calibrator
+        For the fast classifier's logits alone, and for both classifiers'.
+    class_factors_ : ndarray of shape (n_heads, n_options)
+        How far `predict_proba` leans toward each class, or toward each label's no and yes.
 
     Examples
     --------
@@ -98,6 +112,7 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
         "class_weight": CLASS_WEIGHT,
         "random_state": ["random_state"],
     }
+    band_thresholds_: Any
 
     def __init__(
         self,
@@ -128,130 +143,186 @@ class CascadeClassifier(ClassifierMixin, BaseEstimator):
         X_val: Any = None,
         y_val: Any = None,
         pos_label: Any = None,
+        sources: Any = None,
     ) -> Self:
         """Fit both classifiers, then the blend and the band, on `X_val` and `y_val` if given.
 
-        The held-out rows and `pos_label` are passed on to a classifier whose `fit` takes them.
+        The held-out rows, `pos_label` and `sources` go on to a classifier whose `fit` takes them.
         """
-        classes, codes = check_labels(y, count_rows(X))
-        row_weights, class_weights = check_weights(sample_weight, self.class_weight, classes, codes)
-        weights = row_weights * class_weights[codes]
-        train = np.arange(len(codes))
+        target, truth = Target.read(y, count_rows(X), pos_label)
+        weights, class_weights = target.weights(truth, sample_weight, self.class_weight)
+        train = np.arange(len(truth))
         if X_val is None:
-            train, held = hold_out(
-                codes, self.validation_fraction, own_generator(self.random_state)
-            )
-            X_val, held_codes, held_weights = take_rows(X, held), codes[held], weights[held]
+            rng = own_generator(self.random_state)
+            train, held = hold_out(target, truth, self.validation_fraction, rng)
+            X_val, held_truth, held_weights = take_rows(X, held), truth[held], weights[held]
         else:
-            held_codes = encode_held_labels(y_val, count_rows(X_val), classes)
-            held_weights = class_weights[held_codes]
-        X, labels = take_rows(X, train), classes[codes[train]]
+            held_truth = target.encode(y_val, count_rows(X_val), "y_val")
+            held_weights = np.ones(len(held_truth))
+        self.target_ = target
 
-        offered = {} if pos_label is None else {"pos_label": pos_label}
-        if len(held_codes):
-            offered |= {"X_val": X_val, "y_val": classes[held_codes]}
-        params = self._tier_weights(sample_weight, weights[train])
-        self.fast_ = fit_with(clone(self.fast), X, labels, offered, **params)
-        self.accurate_ = fit_with(clone(self.accurate), X, labels, offered, **params)
-        self.classes_ = classes
-
-        tiers = self.fast_, self.accurate_
-        nothing = np.empty((0, len(classes)))
-        views = [log_odds(tier, X_val) if len(held_codes) else nothing for tier in tiers]
-        held_weights = held_weights * len(held_weights) / max(held_weights.sum(), 1e-12)
-        self.calibration_ = Blend.fit(views[:1], held_codes, held_weights)
-        self.blend_ = Blend.fit(views, held_codes, held_weights)
-        blended = self.blend_(views)
-        self.tilt_ = best_tilt(blended, held_weights)
-
-        alone, margins = self._first_look(views[0] if len(blended) else log_odds(self.fast_, X))
-        if self.budget is not None:
-            self.band_ = float(np.sort(np.append(margins, np.inf))[int(self.budget * len(margins))])
-            self.band_ *= self.budget > 0
-        elif len(blended):
-            self.band_ = self._narrowest_band(alone, margins, blended, held_weights)
-        else:
-            self.band_ = _FIXED_BAND
-        self.share_sent_ = float((margins < self.band_).mean())
+        optional = {"X_val": X_val, "y_val": target.decode(held_truth)} if len(held_truth) else {}
+        given = check_method_params(X, {"sample_weight": sample_weight, "sources": sources}, train)
+        X = take_rows(X, train)
+        self.fast_, self.accurate_ = (
+            self._fit_tier(tier, X, truth[train], optional, **given)
+            for tier in (self.fast, self.accurate)
+        )
+        if len(held_truth):
+            weighted = held_truth * held_weights[:, np.newaxis, np.newaxis] * class_weights
+            return self.calibrate(self.tier_logits(X_val), weighted)
+        self.calibration_, self.blend_ = (Calibrator.average(target, n) for n in (1, 2))
+        self._lean_to(DecisionRule(target))
+        self._lay_band(logits_of(self.fast_, X, target), lambda distances: _FIXED_BAND)
         return self
 
     def refit_fast(
-        self, X: Any, y: Any, sample_weight: Any = None, *, pos_label: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        pos_label: Any = None,
+        sources: Any = None,
     ) -> Self:
         """Fit the fast classifier again, say on all rows, and keep the blend and the band."""
         check_is_fitted(self)
-        classes, codes = check_labels(y, count_rows(X))
-        if not np.array_equal(classes, self.classes_):
+        target, truth = Target.read(y, count_rows(X), pos_label)
+        if not np.array_equal(target.classes, self.target_.classes):
             raise ValueError(f"y must hold the classes {self.classes_.tolist()}, as it did in fit.")
-        rows, class_weights = check_weights(sample_weight, self.class_weight, classes, codes)
-        weights = self._tier_weights(sample_weight, rows * class_weights[codes])
-        offered = {} if pos_label is None else {"pos_label": pos_label}
-        self.fast_ = fit_with(clone(self.fast), X, classes[codes], offered, **weights)
+        self.fast_ = self._fit_tier(self.fast, X, truth, {}, sample_weight, sources)
         return self
 
-    def sends_on(self, X: Any) -> NDArray[np.bool_]:
-        """Return which posts go on to the accurate classifier, at the cascade's own threshold."""
-        check_is_fitted(self)
-        return self._first_look(log_odds(self.fast_, X))[1] < self.band_
+    def tier_logits(self, X: Any) -> list[Matrix]:
+        """Return both classifiers' logits for every post, to calibrate on."""
+        return [logits_of(tier, X, self.target_) for tier in (self.fast_, self.accurate_)]
 
-    def predict_proba(self, X: Any) -> Matrix:
-        """Return each post's probabilities, in the order of `classes_`."""
-        return self.both_looks(X)[1]
+    def calibrate(self, logits: Sequence[Matrix], weighted: Truth) -> Self:
+        """Learn the blend and the band from held-out rows' `tier_logits` and weighted truth."""
+        target = self.target_
+        weighted = weighted / max(weighted.sum(axis=2).max(axis=1).mean(), 1e-12)
+        weights = weighted.sum(axis=2)
+        self.calibration_ = Calibrator.fit(target, logits[:1], weighted)
+        self.blend_ = Calibrator.fit(target, logits, weighted)
+        blended = target.probabilities(self.blend_(logits))
+        rule = DecisionRule.tuned(target, blended, weights)
+        self._lean_to(rule)
+        alone = rule.choices(target.probabilities(self.calibration_(logits[:1])))
+        narrowest = partial(_narrowest_band, rule, alone, blended, weights, self.max_loss)
+        self._lay_band(logits[0], narrowest)
+        return self
 
-    def both_looks(
-        self, X: Any, in_doubt: Callable[[Matrix], NDArray[np.bool_]] | None = None
-    ) -> tuple[Matrix, Matrix]:
-        """Return the fast classifier's probabilities, and the final ones.
+    def widen_band(self, thresholds: Matrix, logits: Sequence[Matrix]) -> None:
+        """Lay the band around these thresholds too. `logits` are those given to `calibrate`."""
+        ends = np.vstack([thresholds, self.band_thresholds_])
+        self.band_thresholds_ = np.array([ends.min(axis=0), ends.max(axis=0)])
+        self.share_sent_ = float((self._distances(logits[0]) < self.band_).mean())
 
-        `in_doubt` takes the former and says which posts go on, in place of the band. This is how a
-        `DetectorPipeline` moves the band with its threshold.
+    def calibrated_logits(self, X: Any, known: Sequence[Matrix] | None = None) -> Matrix:
+        """Return the fast classifier's calibrated logits or, for a post in doubt, the blend's.
+
+        `known` may give the posts' `tier_logits`, in place of X.
         """
-        check_is_fitted(self)
-        odds = log_odds(self.fast_, X)
-        tilted, margins = self._first_look(odds)
-        first = tilted / tilted.sum(axis=1, keepdims=True)
-        sent = np.flatnonzero(margins < self.band_ if in_doubt is None else in_doubt(first))
-        if len(sent):
-            second = log_odds(self.accurate_, take_rows(X, sent))
-            tilted[sent] = self.blend_([odds[sent], second]) * self.tilt_
-        return first, tilted / tilted.sum(axis=1, keepdims=True)
+        first = logits_of(self.fast_, X, self.target_) if known is None else known[0]
+        logits, sent = self.calibration_([first]), np.flatnonzero(self._in_doubt(first))
+        if known is not None:
+            logits[sent] = self.blend_(known)[sent]
+        elif len(sent):
+            second = logits_of(self.accurate_, take_rows(X, sent), self.target_)
+            logits[sent] = self.blend_([first[sent], second])
+        return logits
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return each post's most probable class."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+    def sends_on(self, X: Any) -> Mask:
+        """Return which posts go on to the accurate classifier."""
+        check_is_fitted(self)
+        return self._in_doubt(logits_of(self.fast_, X, self.target_))
 
     @property
     def n_features_in_(self) -> int:
         """The number of columns that the fast classifier saw, if it counts them."""
         return self.fast_.n_features_in_
 
-    def _tier_weights(self, sample_weight: Any, weights: Matrix) -> dict[str, Matrix]:
-        """Nothing unless weights were asked for, since not every classifier takes them."""
-        weighted = sample_weight is not None or self.class_weight is not None
-        return {"sample_weight": weights} if weighted else {}
+    def _logits(self, X: Any) -> Matrix:
+        return self.calibrated_logits(X) + self.target_.logits(self.class_factors_)
 
-    def _first_look(self, odds: Matrix) -> tuple[Matrix, Matrix]:
-        """Return the fast classifier's tilted probabilities, and how clear each choice is."""
-        tilted = self.calibration_([odds]) * self.tilt_
-        ranked = np.log(np.maximum(np.sort(tilted, axis=1), 1e-300))
-        return tilted, ranked[:, -1] - ranked[:, -2]
+    def _fit_tier(
+        self, tier: Any, X: Any, truth: Truth, optional: Params, sample_weight: Any, sources: Any
+    ) -> Any:
+        target, params = self.target_, {}
+        # Only if weights were asked for, since not every classifier takes them.
+        if sample_weight is not None or self.class_weight is not None:
+            rows, class_weights = target.weights(truth, sample_weight, self.class_weight)
+            params["sample_weight"] = rows * (truth * class_weights).sum(axis=2).max(axis=1)
+        more = {"pos_label": target.threats, "sources": sources}
+        optional = optional | {name: value for name, value in more.items() if value is not None}
+        return fit_with(clone(tier), X, target.decode(truth), optional, **params)
 
-    def _narrowest_band(
-        self, alone: Matrix, margins: Matrix, blended: Matrix, weights: Matrix
-    ) -> float:
-        """The blend stands in for the truth here, since the labels themselves are noisier."""
-        first, second = alone.argmax(axis=1), (blended * self.tilt_).argmax(axis=1)
+    def _lean_to(self, rule: DecisionRule) -> None:
+        cuts, known = rule.thresholds, rule.threat is not None
+        self.band_thresholds_ = np.array([cuts, cuts]) if known else None
+        if rule.target.multilabel or (known and len(rule.classes) == 2):
+            no_and_yes = np.column_stack([cuts, 1 - cuts])
+            is_reversed = not rule.target.multilabel and np.asarray(rule.threat)[0]
+            self.class_factors_ = no_and_yes[:, ::-1].copy() if is_reversed else no_and_yes
+        else:
+            factors = 1.0 if rule.class_factors is None else rule.class_factors
+            self.class_factors_ = np.full(rule.target.shape, factors)
 
-        def expected(band: float) -> float:
-            return expected_f1(np.where(margins < band, second, first), blended, weights)[0].mean()
+    def _lay_band(self, first: Matrix, without_budget: Callable[[Matrix], float]) -> None:
+        distances = self._distances(first)
+        if self.budget is None:
+            self.band_ = without_budget(distances)
+        else:
+            ranked = np.sort(np.append(distances, np.inf))
+            self.band_ = float(ranked[int(self.budget * len(distances))]) if self.budget else 0.0
+        self.share_sent_ = float((distances < self.band_).mean())
 
-        wanted = expected(np.inf) - self.max_loss
-        bands = [0.0, *np.quantile(margins, np.linspace(0, 1, 201)), np.inf]
-        return next(float(band) for band in bands if expected(band) >= wanted)
+    def _in_doubt(self, first: Matrix) -> Mask:
+        return self._distances(first) < self.band_
+
+    def _distances(self, first: Matrix) -> Matrix:
+        """Return how far, in log-odds, each post is from getting another prediction."""
+        target, logits = self.target_, self.calibration_([first])
+        distances = np.full(len(logits), np.inf)
+        if self.band_thresholds_ is not None:
+            odds = score_odds(target.scores(target.probabilities(logits)))
+            low, high = score_odds(self.band_thresholds_)
+            distances = np.maximum(np.maximum(low - odds, odds - high), 0).min(axis=1)
+        if target.multilabel:
+            return distances
+        leaning = logits + target.logits(self.class_factors_)
+        likeliest = np.argsort(leaning, axis=1)[:, -2:]
+        margins = np.ptp(np.take_along_axis(leaning, likeliest, axis=1), axis=1)
+        if self.band_thresholds_ is not None:
+            margins[np.not_equal(*np.asarray(target.threat)[likeliest].T)] = np.inf
+        return np.minimum(distances, margins)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags = deepcopy(get_tags(self.fast).input_tags)
-        tags.input_tags.sparse &= get_tags(self.accurate).input_tags.sparse
+        fast, accurate = get_tags(self.fast), get_tags(self.accurate)
+        tags.input_tags = deepcopy(fast.input_tags)
+        tags.input_tags.sparse &= accurate.input_tags.sparse
+        tags.classifier_tags.multi_label = all(
+            getattr(tier.classifier_tags, "multi_label", False) for tier in (fast, accurate)
+        )
         return tags
+
+
+def _narrowest_band(
+    rule: DecisionRule,
+    alone: Rows,
+    blended: Matrix,
+    weights: Matrix,
+    max_loss: float,
+    distances: Matrix,
+) -> float:
+    """The blend stands in for the truth here, since the labels themselves are noisier."""
+    second, by_head = rule.choices(blended), rule.target.by_head(blended).swapaxes(0, 1)
+
+    def expected(band: float) -> float:
+        choices = np.where(distances[:, np.newaxis] < band, second, alone)
+        return float(np.mean([f1 for f1, _ in map(expected_f1, choices.T, by_head, weights.T)]))
+
+    wanted = expected(np.inf) - max_loss
+    bands = [0.0, *np.quantile(distances, np.linspace(0, 1, 201)), np.inf]
+    return next(float(band) for band in bands if expected(band) >= wanted)

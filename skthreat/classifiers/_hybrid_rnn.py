@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 
 from .._neural import (
     TRAINING_CONSTRAINTS,
@@ -24,6 +23,7 @@ from .._neural import (
 from ..encoders import DEFAULT_MODEL, WordVectors, renumber
 from ..utils import (
     Interval,
+    Kept,
     TextInputMixin,
     Texts,
     check_neighbour_table,
@@ -143,25 +143,29 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
         X_val: Any = None,
         y_val: Any = None,
         pos_label: Any = None,
+        sources: Any = None,
     ) -> Self:
         """Train on texts or a neighbour table; stop early on `X_val` and `y_val` if given.
 
         `pos_label` names the threat, which decides among a long post's windows. It defaults to 1
         or True for such labels, and else to every class but the commonest.
+
+        `sources` numbers posts alike that are copies of one; None finds near copies. A word of one
+        source alone is not kept.
         """
         self.encoders_ = _check_encoders(self.encoders)
         rng = own_generator(self.random_state)
-        examples = prepare_table(self, X, y, sample_weight, X_val, y_val, rng)
-        self.classes_ = examples.classes
-        self.threat_ = threat_or_rare(pos_label, examples.classes, examples.codes)
+        examples = prepare_table(self, X, y, sample_weight, X_val, y_val, rng, pos_label)
+        self.target_ = examples.target
+        self.threat_ = threat_or_rare(examples.target, examples.weighted)
         self.with_neighbours_ = examples.inputs.shape[1] > 1
         texts, posts, neighbours = index_table(examples.inputs)
-        words = WordVectors.start(self.word_vectors, examples.inputs[examples.train, 0], rng)
+        words = WordVectors.start(self.word_vectors, examples, sources, rng)
         used, sequences = renumber(
             [both_ends(tokens, self.max_length) for tokens in words.tokenize(texts)]
         )
 
-        network = HybridRNN(self, len(used), len(self.classes_), rng)
+        network = HybridRNN(self, len(used), len(self.target_.classes), rng)
         network.encoder.words.set_weights([words.table[used]])
         feed = NeighbourFeed(sequences, posts, neighbours, self.batch_size, network.encoder, rng)
         self.history_ = train(
@@ -182,8 +186,11 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
         self.weights_[0], self.words_ = words.table, words
         return self
 
+    def training_data(self) -> list[Kept]:
+        """Say what the fitted classifier keeps of its training posts."""
+        return self.words_.training_data() + self.known_.training_data()
+
     def _logits(self, X: Any) -> NDArray[np.float32]:
-        check_is_fitted(self, "weights_")
         texts, posts, neighbours = index_table(check_neighbour_table(X, self.with_neighbours_))
         context = self.known_.max_over(texts, neighbours, self._encode_neighbours)
         own, rows = np.unique(posts, return_inverse=True)
@@ -192,7 +199,7 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
         vectors = np.hstack([self._encode(windows)[chosen], context[owners]])
         feed = ArrayFeed(vectors, _ROWS_PER_PREDICTION)
         logits = predict(self._network.head, feed, np.arange(len(vectors)))
-        return most_threatening(logits, owners, self.threat_)
+        return most_threatening(logits, owners, self.target_, self.threat_)
 
     def _encode_neighbours(self, texts: Texts) -> NDArray[np.float32]:
         return self._encode(
@@ -204,7 +211,7 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
         return predict(self._network.encoder, feed, np.arange(len(sequences)))
 
     def _build(self, rng: np.random.RandomState) -> HybridRNN:
-        return HybridRNN(self, len(self.words_.table), len(self.classes_), rng)
+        return HybridRNN(self, len(self.words_.table), len(self.target_.classes), rng)
 
 
 def _check_encoders(encoders: str | tuple[str, ...]) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._neural import max_over_neighbours, neighbour_rows
-from ..utils import Rows, Texts
+from ..utils import Kept, Rows, Texts
 
 Vectors = NDArray[np.float32]
 
@@ -24,6 +24,10 @@ class KnownVectors:
     def of(cls, texts: Texts, vectors: Vectors) -> "KnownVectors":
         keys, rows = np.unique(_hashes(texts), return_index=True)
         return cls(keys, vectors[rows])
+
+    def training_data(self) -> list[Kept]:
+        what = f"a hash and a vector of each of {len(self.keys):,} training posts"
+        return [Kept("numbers", f"{what}; a guessed post can be confirmed")] * bool(len(self.keys))
 
     def max_over(
         self, texts: Texts, neighbours: Rows, encode: Callable[[Texts], Vectors]

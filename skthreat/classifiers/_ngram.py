@@ -5,34 +5,31 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
-from scipy.linalg import helmert
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
+from sklearn.base import BaseEstimator
 
 from .._neural import lengths_of, split_into_windows
+from ..decision import Target, TargetClassifierMixin
+from ..neighbours import post_sources
 from ..utils import (
     CLASS_WEIGHT,
     Interval,
+    Kept,
     Matrix,
     TextInputMixin,
     Texts,
-    check_labels,
     check_texts,
-    check_weights,
     fit_context,
+    of_posts,
 )
+from ._logistic import logistic_regression
 from ._ngram_features import Vocabulary, blocks_of
 from ._windows import most_threatening, threat_or_rare, windows_of
 
 _CHARACTERS_AT_ONCE = 1 << 20
 
 
-class NgramClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
+class NgramClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
     """Logistic regression on words, word pairs and character n-grams; the detector's fast tier.
 
     A feature is weighted by its rarity, as in TF-IDF, and by how much its rate differs between the
@@ -80,48 +77,61 @@ class NgramClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
 
     @fit_context(prefer_skip_nested_validation=True)
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, pos_label: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        pos_label: Any = None,
+        sources: Any = None,
+    ) -> Self:
         """Train on whole posts.
 
         `pos_label` names the threat, which decides among a long post's windows. It defaults to 1
         or True for such labels, and else to every class but the commonest.
+
+        `sources` numbers posts alike that are copies of one; None finds near copies. A word of one
+        source alone is not kept.
         """
         texts = check_texts(X)
-        classes, codes = check_labels(y, len(texts))
-        weights, class_weights = check_weights(sample_weight, self.class_weight, classes, codes)
-        self.classes_, self.threat_ = classes, threat_or_rare(pos_label, classes, codes)
-        counted = weights > 0
-        texts, codes, weights = texts[counted], codes[counted], weights[counted]
-        targets = np.eye(len(classes))[codes] * (weights / weights.mean())[:, np.newaxis]
+        target, truth = Target.read(y, len(texts), pos_label)
+        weights, class_weights = target.weights(truth, sample_weight, self.class_weight)
+        self.target_, self.threat_ = target, threat_or_rare(target, truth)
+        rows = np.flatnonzero(weights)
+        sources = post_sources(texts, sources)[rows]
+        weighted = truth[rows] * (weights[rows] / weights[rows].mean())[:, np.newaxis, np.newaxis]
 
-        blocks = blocks_of(texts)
-        self.vocabularies_ = [Vocabulary.fit(block, targets) for block in blocks]
+        blocks = blocks_of(texts[rows])
+        self.vocabularies_ = [Vocabulary.fit(block, weighted, sources) for block in blocks]
         lefts, rights = zip(*map(Vocabulary.factors, self.vocabularies_, blocks), strict=True)
         # Units with no known feature, most word pairs among them, only cost time.
         used = [np.flatnonzero(np.diff(right.indptr)) for right in rights]
         left = sparse.hstack([m[:, units] for m, units in zip(lefts, used, strict=True)], "csr")
         right = sparse.block_diag([m[units] for m, units in zip(rights, used, strict=True)], "csr")
-        targets *= class_weights * len(targets) / (targets @ class_weights).sum()
-        coef, self.intercept_ = _logistic_regression(left, right, targets, self.C)
+        # Class weights move weight within a head, and leave the penalty's strength as it is.
+        totals = weighted.sum(axis=0)
+        lift = (totals * class_weights).sum(axis=1) / np.maximum(totals.sum(axis=1), 1e-12)
+        weighted *= class_weights / np.maximum(lift, 1e-12)[:, np.newaxis]
+        coef, self.intercept_ = logistic_regression(left, right, target, weighted, self.C)
         self.coefs_ = np.split(coef.astype(np.float32), [rights[0].shape[1]])
         return self
 
-    def predict_proba(self, X: Any) -> Matrix:
-        """Return each post's probabilities, in the order of `classes_`."""
-        check_is_fitted(self)
+    def training_data(self) -> list[Kept]:
+        """Say what the fitted classifier keeps of its training posts."""
+        what = "hashes of the words, word pairs and character n-grams"
+        whose = of_posts(self.vocabularies_[0].min_posts)
+        return [Kept("words", f"{what} {whose}; they can be turned back into words")]
+
+    def _logits(self, X: Any) -> Matrix:
         texts = check_texts(X)
-        logits = np.empty((len(texts), len(self.classes_)))
+        logits = np.empty((len(texts), len(self.intercept_)))
         parts = np.cumsum(lengths_of(texts) + 1) // _CHARACTERS_AT_ONCE
         for rows in np.split(np.arange(len(texts)), np.flatnonzero(np.diff(parts)) + 1):
-            logits[rows] = self._logits(texts[rows])
-        return softmax(logits, axis=1)
+            logits[rows] = self._part_logits(texts[rows])
+        return logits
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return each post's most probable class."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def _logits(self, texts: Texts) -> Matrix:
+    def _part_logits(self, texts: Texts) -> Matrix:
         # Only these can have more words than a window holds.
         is_long = lengths_of(texts) > 2 * self.max_length
         if not is_long.any():
@@ -130,8 +140,10 @@ class NgramClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         _, owners = windows_of(firsts, len(windows), np.arange(len(firsts)))
         # In one call, which works out each distinct word once.
         found = self._window_logits([*map(" ".join, windows), *texts[~is_long]])
-        logits = np.empty((len(texts), len(self.classes_)))
-        logits[is_long] = most_threatening(found[: len(windows)], owners, self.threat_)
+        logits = np.empty((len(texts), len(self.intercept_)))
+        logits[is_long] = most_threatening(
+            found[: len(windows)], owners, self.target_, self.threat_
+        )
         logits[~is_long] = found[len(windows) :]
         return logits
 
@@ -142,28 +154,3 @@ class NgramClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
             left, right = vocabulary.factors(block)
             logits += left @ (right @ coef).astype(np.float64)
         return logits
-
-
-def _logistic_regression(
-    left: sparse.csr_array, right: sparse.csr_array, targets: Matrix, C: float
-) -> tuple[Matrix, Matrix]:
-    """Fit on the features `left @ right`, which has ten times the entries and is never formed."""
-    # K logits have K - 1 degrees of freedom. At this scale, two classes give the usual regression.
-    basis = helmert(targets.shape[1]) / np.sqrt(2)
-    weights = targets.sum(axis=1, keepdims=True)
-
-    def loss(flat: Matrix) -> tuple[float, Matrix]:
-        intercept, coef = np.split(flat.reshape(-1, len(basis)), [1])
-        logs = log_softmax((left @ (right @ coef.astype(np.float32)) + intercept) @ basis, axis=1)
-        errors = (weights * np.exp(logs) - targets) @ basis.T
-        gradient = right.T @ (left.T @ errors.astype(np.float32)) + coef / C
-        value = np.square(coef).sum() / (2 * C) - (targets * logs).sum()
-        return value, np.vstack([errors.sum(axis=0), gradient]).ravel()
-
-    start = np.zeros((right.shape[1] + 1) * len(basis))
-    options = {"maxiter": 100, "maxcor": 5, "ftol": 1e-6}
-    # BLAS threads only get in each other's way on vectors this short.
-    with threadpool_limits(1, "blas"):
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
-    solution = found.reshape(-1, len(basis)) @ basis
-    return solution[1:], solution[0]

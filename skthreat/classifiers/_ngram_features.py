@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..utils import DropsDerivedState, Rows
+from ..decision import Truth
+from ..utils import MIN_POSTS, DropsDerivedState, Mask, Rows
 from ._tokens import Hashes, Tokens
 
 # Dividing by a little less than the norm lets a longer post hold a little more evidence.
@@ -53,32 +54,35 @@ def blocks_of(texts: Collection[str]) -> list[Block]:
 
 @dataclass
 class Vocabulary(DropsDerivedState):
-    """One block's features: those of two training posts or more, each with its weight."""
+    """One block's features: those of `min_posts` training posts or more, each with its weight."""
 
     hashes: Hashes
     scales: NDArray[np.float32]
     typical_norm: float = 1.0
+    min_posts: int = MIN_POSTS
 
     @classmethod
-    def fit(cls, block: Block, targets: NDArray[np.float64]) -> "Vocabulary":
-        """`targets` holds each post's weight in the column of its class."""
+    def fit(cls, block: Block, weighted: Truth, sources: Rows) -> "Vocabulary":
+        """Posts with the same number in `sources` count as one toward `min_posts`."""
         # Sorted, or a saved model would give away the order of the first posts' words.
         columns, hashes = pd.factorize(block.hashes, sort=True)
+        kept = _in_several(block, columns, len(hashes), sources)
+        columns, hashes = np.where(kept, kept.cumsum() - 1, -1)[columns], hashes[kept]
         members = block.members(columns, np.ones(len(hashes), dtype=np.float32), len(hashes))
-        tallies = np.column_stack([np.ones(len(targets)), targets])
-        totals = np.zeros((len(hashes), tallies.shape[1]))
+        tallies = np.column_stack([np.ones(len(weighted)), weighted.reshape(len(weighted), -1)])
+        totals = np.zeros((len(hashes), tallies.shape[1]), dtype=np.float32)
         for start in range(0, len(tallies), _ROWS_AT_ONCE):
             present = block.counts[start : start + _ROWS_AT_ONCE] @ members
             present.data[:] = 1
-            totals += present.T @ tallies[start : start + _ROWS_AT_ONCE]
-        kept = totals[:, 0] >= 2
-        n_posts, by_class = totals[kept, 0], totals[kept, 1:]
+            totals += present.T @ tallies[start : start + _ROWS_AT_ONCE].astype(np.float32)
+        n_posts, by_class = totals[:, 0], totals[:, 1:].reshape(len(hashes), *weighted.shape[1:])
 
-        rarity = np.log((1 + len(targets)) / (1 + n_posts)) + 1
+        rarity = np.log((1 + len(weighted)) / (1 + n_posts)) + 1
         # How far the feature's rate differs between classes, as naive Bayes would weigh it.
-        shares = (by_class.sum(axis=0) + 1) / (by_class.sum() + targets.shape[1])
-        contrast = np.ptp(np.log(by_class / shares + targets.shape[1]), axis=1)
-        vocabulary = cls(hashes[kept], (rarity * np.hypot(1, contrast)).astype(np.float32))
+        shares = by_class.sum(axis=0) + 1
+        shares /= shares.sum(axis=1, keepdims=True)
+        contrast = np.ptp(np.log(by_class / shares + weighted.shape[2]), axis=2).max(axis=1)
+        vocabulary = cls(hashes, (rarity * np.hypot(1, contrast)).astype(np.float32))
         norms = _norms(block.counts, vocabulary._members(block))
         vocabulary.typical_norm = float(np.median(norms[norms > 0])) if norms.any() else 1.0
         return vocabulary
@@ -97,6 +101,17 @@ class Vocabulary(DropsDerivedState):
     @cached_property
     def _index(self) -> pd.Index:
         return pd.Index(self.hashes)
+
+
+def _in_several(block: Block, columns: Rows, width: int, sources: Rows) -> Mask:
+    """Tell which features come from more than one source: their lowest is not their highest."""
+    of_entries, ends = np.repeat(sources, np.diff(block.counts.indptr)), []
+    for extreme, start in ((np.minimum, sources.max()), (np.maximum, -1)):
+        of_units, of_features = np.full(block.counts.shape[1], start), np.full(width, start)
+        extreme.at(of_units, block.counts.indices, of_entries)
+        extreme.at(of_features, columns, of_units[block.owners])
+        ends.append(of_features)
+    return ends[0] < ends[1]
 
 
 def _tally(rows: Rows, columns: Rows, shape: tuple[int, int]) -> sparse.csr_array:

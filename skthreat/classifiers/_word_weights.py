@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.special import logsumexp, softmax
 
 from .._neural import split_into_windows
-from ..utils import Matrix, check_texts
+from ..utils import Mask, Matrix, check_texts
 from ._ngram import NgramClassifier
 from ._ngram_features import blocks_of
 from ._tokens import Tokens
@@ -60,12 +60,11 @@ def word_weights(
         left, right = vocabulary.factors(block)
         parts.append((left, (right @ coef).astype(np.float64)))
     logits = model.intercept_ + sum(left @ units for left, units in parts)
-    danger = logsumexp(logits[:, threat], axis=1) - logsumexp(logits[:, ~threat], axis=1)
+    danger, direction = _danger(logits, threat, model.target_.multilabel)
     owners = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(windows)))
     judged = np.lexsort((-danger, owners))[firsts]
 
-    direction = _direction(logits[judged], threat)
-    whole, ngrams = (_weigh(left[judged], units, direction) for left, units in parts)
+    whole, ngrams = (_weigh(left[judged], units, direction[judged]) for left, units in parts)
     n_words = len(tokens.hashes)
     of_pairs = whole[:, n_words:] @ _halves(tokens, blocks[0].hashes[n_words:])
     weights = (whole[:, :n_words] + of_pairs + ngrams).tocsr()
@@ -75,12 +74,15 @@ def word_weights(
     return _ranked(weights, np.array([characters[a:b] for a, b in spans], dtype=object))
 
 
-def _direction(logits: Matrix, threat: NDArray[np.bool_]) -> Matrix:
-    """Return the gradient of each post's log-odds of a threat in its logits."""
+def _danger(logits: Matrix, threat: Mask, multilabel: bool) -> tuple[Matrix, Matrix]:
+    """Return the log-odds of a threat, and their gradient in the logits."""
+    if multilabel:
+        worst = np.where(threat, logits, -np.inf)
+        return worst.max(axis=1), np.eye(len(threat))[worst.argmax(axis=1)]
     direction = np.empty_like(logits)
     direction[:, threat] = softmax(logits[:, threat], axis=1)
     direction[:, ~threat] = -softmax(logits[:, ~threat], axis=1)
-    return direction
+    return logsumexp(logits[:, threat], axis=1) - logsumexp(logits[:, ~threat], axis=1), direction
 
 
 def _weigh(left: sparse.csr_array, units: Matrix, direction: Matrix) -> sparse.csr_array:

@@ -33,13 +33,18 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _rows(manifest: dict[str, Any]) -> list[tuple[str, str]]:
     threshold, targets = manifest["threshold"], manifest.get("targets")
+    if isinstance(threshold, list):
+        pairs = zip(manifest["classes"] or [], threshold, strict=False)
+        thresholds = [f"{label} {value:.3f}" for label, value in pairs]
+    else:
+        thresholds = [] if threshold is None else [f"{threshold:.3f}"]
     targets = targets if isinstance(targets, dict) else {}
     facts = {
         "Model": [manifest["estimator"] + ("" if manifest["fitted"] else ", not fitted")],
         "Steps": [f"{name}: {kind}" for name, kind in manifest["steps"].items()],
         "Classes": [joined(manifest["classes"] or [])],
         "Threat": [joined(manifest["threat"] or [])],
-        "Threshold": [] if threshold is None else [f"{threshold:.3f}"],
+        "Threshold": thresholds,
         "Chosen for": [f"{name} {value}" for name, value in targets.items()],
     }
     if "format" in manifest:

@@ -94,10 +94,11 @@ def run(arguments: argparse.Namespace) -> None:
     the choice of the threshold: the newest if the files have times, and otherwise
     whole groups of near copies.
     """
-    from ..decision import targets_of
+    from ..decision import Target
     from ..evaluation import fit_and_test
     from ..exceptions import UnreachableTargetError
     from ..io import check_output, list_parts, threat_labels
+    from ..pipelines import count_once
 
     if arguments.output == "-":
         raise ValueError("A model cannot be written to standard output. Give -o a file's name.")
@@ -110,9 +111,15 @@ def run(arguments: argparse.Namespace) -> None:
     model.set_params(pos_label=threat_labels(labels, positive))
     counts = joined(f"{label} ({n:,})" for label, n in labels.value_counts().items())
     note(f"Read {counted(len(texts), 'post')}: {counts}. To flag: {joined(model.pos_label)}.")
-    if len(texts) < _FEW_POSTS:
+    copies = count_once(texts, Target.read(labels, len(labels))[1]).counts
+    if copies.n_copies or copies.n_conflicts:
+        note(
+            f"Near copies of another post{', counted once' * model.drop_copies}: "
+            f"{copies.n_copies:,}. Groups of them with conflicting labels: {copies.n_conflicts:,}."
+        )
+    if len(texts) - copies.n_copies < _FEW_POSTS:
         warnings.warn(f"A useful model needs {_FEW_POSTS} labelled posts or more.", stacklevel=1)
-    if posts["reviewed"].any() and targets_of(model):
+    if posts["reviewed"].any() and (model.min_precision or model.min_recall or model.prevalence):
         warnings.warn(
             "Posts from `skthreat review` are harder than most, and they are among those that "
             "the threshold is chosen on. Trust the held-out scores over the target.",
@@ -147,7 +154,7 @@ def run(arguments: argparse.Namespace) -> None:
     # Before any result, since a closed pipe must not cost the model.
     save_model(fitted, arguments.output, arguments, start)
     _show_test(trial, posts)
-    if targets := targets_of(fitted):
+    if targets := fitted.targets_:
         show(describe_targets(targets, fitted.threshold_))
     show(verdict)
 

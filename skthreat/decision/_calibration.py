@@ -1,92 +1,90 @@
-"""From held-out predictions to calibrated probabilities, and from those to decisions."""
+"""From a classifier's output to calibrated probabilities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 
 from ..utils import Matrix
+from ._target import Target, Truth
 
-# How strongly a fit is held to the plain average, in rows' worth of evidence.
-_PRIOR = 2.0
-_SMALLEST = 1e-12
-
-
-def log_odds(classifier: Any, X: Any) -> Matrix:
-    """Return one column per class, from probabilities or, lacking those, decision values."""
-    if hasattr(classifier, "predict_proba"):
-        return logs_of(classifier.predict_proba(X))
-    values = classifier.decision_function(X)
-    return values if values.ndim == 2 else np.column_stack([np.zeros_like(values), values])
+# How strongly a fit is held to the plain average, in rows' worth of evidence. Offsets are held
+# loosely: class weights shift a rare class's logit far, and it has few rows to pull it back.
+_SCALE_PRIOR, _OFFSET_PRIOR = 2.0, 0.1
 
 
-def logs_of(probabilities: Matrix) -> Matrix:
-    return np.log(np.maximum(probabilities.astype(np.float64), _SMALLEST))
+@dataclass(frozen=True, eq=False)
+class Calibrator:
+    """Scales and adds classifiers' logits. For one classifier, this is Platt scaling.
 
-
-@dataclass
-class Blend:
-    """`softmax(sum of scale * log-odds + offsets)`. For one classifier, this is Platt scaling."""
+    Attributes
+    ----------
+    scales : ndarray of shape (n_classifiers, n_heads)
+        Each label has a head of its own; classes share one.
+    offsets : ndarray of shape (n_classes,)
+        Added to each class's or label's logit.
+    """
 
     scales: Matrix
     offsets: Matrix
 
     @classmethod
-    def fit(cls, views: Sequence[Matrix], codes: NDArray[np.intp], weights: Matrix) -> "Blend":
+    def average(cls, target: Target, n_classifiers: int = 1) -> "Calibrator":
+        """Return the plain average, which leaves one classifier's logits as they are."""
+        scales = np.full((n_classifiers, target.shape[0]), 1 / n_classifiers)
+        return cls(scales, np.zeros(len(target.classes)))
+
+    @classmethod
+    def fit(cls, target: Target, logits: Sequence[Matrix], weighted: Truth) -> "Calibrator":
         """Minimise the log loss of held-out rows. With none, this is the plain average."""
-        stacked = np.stack(views)
-        n_views, _, n_classes = stacked.shape
-        start = np.concatenate([np.full(n_views, 1 / n_views), np.zeros(n_classes)])
-        truth = np.eye(n_classes)[codes]
+        average = cls.average(target, len(logits))
+        sizes = average.scales.size, average.offsets.size
+        start = np.append(average.scales, average.offsets)
+        prior = np.repeat([_SCALE_PRIOR, _OFFSET_PRIOR], sizes)
+
+        def unpack(values: Matrix) -> "Calibrator":
+            return cls(values[: sizes[0]].reshape(len(logits), -1), values[sizes[0] :])
 
         def loss(values: Matrix) -> tuple[float, Matrix]:
-            logs = log_softmax(np.tensordot(values[:n_views], stacked, 1) + values[n_views:], 1)
-            errors = weights[:, np.newaxis] * (np.exp(logs) - truth)
-            gradient = np.concatenate([np.tensordot(stacked, errors), errors.sum(axis=0)])
-            drift = values - start
-            penalty = _PRIOR * drift @ drift / 2
-            return penalty - weights @ (truth * logs).sum(axis=1), gradient + _PRIOR * drift
+            losses, errors = target.loss(unpack(values)(logits), weighted)
+            by_class = np.einsum("vij,ij->vj", logits, errors)
+            by_head = by_class.reshape(*average.scales.shape, -1).sum(axis=2)
+            pull = prior * (values - start)
+            gradient = np.append(by_head, errors.sum(axis=0)) + pull
+            return losses.sum() + pull @ (values - start) / 2, gradient
 
         # A scale above zero: calibration may flatten a classifier's ranking, but never reverse it.
-        bounds = [(1e-3, None)] * n_views + [(None, None)] * n_classes
-        values = minimize(loss, start, jac=True, bounds=bounds).x if len(codes) else start
-        return cls(values[:n_views], values[n_views:])
+        bounds = [(1e-3, None)] * sizes[0] + [(None, None)] * sizes[1]
+        return unpack(minimize(loss, start, jac=True, bounds=bounds).x if len(weighted) else start)
 
-    def __call__(self, views: Sequence[Matrix]) -> Matrix:
-        total = sum(scale * view for scale, view in zip(self.scales, views, strict=True))
-        return softmax(total + self.offsets, axis=1)
-
-
-def best_tilt(probabilities: Matrix, weights: Matrix) -> Matrix:
-    """Return a factor for each class, so that the argmax of `probabilities * tilt` maximises
-    the macro-F1 that calibrated probabilities lead one to expect. With no rows, all are equal.
-
-    Counting real hits at each threshold would chase the noise of a few hundred rows. Macro-F1's
-    gradient says what each kind of mistake costs, and the best tilt follows its own gradient.
-    """
-    logs = np.zeros(probabilities.shape[1])
-    for step in range(30 if len(probabilities) else 0):
-        choices = (probabilities * np.exp(logs)).argmax(axis=1)
-        scores, sizes = expected_f1(choices, probabilities, weights)
-        # Taking class i for class j loses a hit of i and adds a false alarm of j.
-        costs = np.log(((2 - scores) / sizes)[:, np.newaxis] + scores / sizes)
-        # A running mean, since single steps can swing between two tilts.
-        logs += ((costs - costs.T).mean(axis=1) - logs) * 2 / (step + 2)
-    return softmax(logs)
+    def __call__(self, logits: Sequence[Matrix]) -> Matrix:
+        """Return the calibrated logits."""
+        pairs = zip(self.scales, logits, strict=True)
+        return sum(scale * values for scale, values in pairs) + self.offsets
 
 
-def expected_f1(
-    choices: NDArray[np.intp], probabilities: Matrix, weights: Matrix
-) -> tuple[Matrix, Matrix]:
-    """Return each class's expected F1, and its denominator: true plus predicted rows."""
-    n_classes = probabilities.shape[1]
-    chosen = probabilities[np.arange(len(choices)), choices]
-    hits = np.bincount(choices, weights * chosen, n_classes)
-    sizes = weights @ probabilities + np.bincount(choices, weights, n_classes)
-    # A class counts as one row at least, or one that is all but absent would be worth anything.
-    sizes = np.maximum(sizes, weights.mean())
-    return 2 * hits / sizes, sizes
+def probabilities_of(classifier: Any, X: Any, target: Target) -> Matrix:
+    """Return any classifier's output as a column for each of the target's classes or labels."""
+    if not hasattr(classifier, "predict_proba"):
+        return target.probabilities(logits_of(classifier, X, target))
+    found = classifier.predict_proba(X)
+    if isinstance(found, list):  # scikit-learn's way with several outputs.
+        pairs = zip(found, classifier.classes_, strict=True)
+        found = np.column_stack([part @ (classes == 1) for part, classes in pairs])
+    own = getattr(classifier, "target_", None)
+    if target.multilabel and isinstance(own, Target):  # A frozen one keeps its own labels.
+        names = own.classes.tolist()
+        if unknown := [name for name in target.classes.tolist() if name not in names]:
+            raise ValueError(f"The classifier has the labels {names}, and not {unknown}.")
+        found = found[:, [names.index(name) for name in target.classes.tolist()]]
+    return np.asarray(found, dtype=np.float64)
+
+
+def logits_of(classifier: Any, X: Any, target: Target) -> Matrix:
+    """Like `probabilities_of`, as logits. Decision values stand for those."""
+    if hasattr(classifier, "predict_proba"):
+        return target.logits(target.by_head(probabilities_of(classifier, X, target)))
+    values = classifier.decision_function(X)
+    return values if values.ndim == 2 else np.column_stack([np.zeros_like(values), values])

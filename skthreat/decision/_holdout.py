@@ -1,37 +1,68 @@
 """Which rows are set aside for early stopping, calibration and thresholds."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from ..utils import Rows
+from ..utils import Matrix, Rows
+from ._target import Target, Truth
 
 # Fewer held-out rows than this say too little to be worth their loss to training.
 MIN_ROWS = 30
 MIN_ROWS_OF_A_CLASS = 5
-# Copies are right or wrong together, so one much-copied story would decide the calibration.
-_MIN_GROUPS = 50
+# With fewer than these in all, the folds' models are too unlike each other to calibrate on.
+_MIN_FOLDED_ROWS, _MIN_FOLDED_ROWS_OF_A_CLASS = 20, 3
+_NEVER = -1
 
 
 def hold_out(
-    codes: Rows, fraction: float, rng: np.random.RandomState, groups: Rows | None = None
+    target: Target,
+    truth: Truth,
+    fraction: float,
+    rng: np.random.RandomState,
+    groups: Rows | None = None,
 ) -> tuple[Rows, Rows]:
     """Return training and held-out rows. Nothing is held out from too small a set."""
-    groups = np.arange(len(codes)) if groups is None else groups
-    held = draw_groups(codes, groups, fraction, rng, max(fraction * len(codes) / _MIN_GROUPS, 2))
-    if held.sum() < MIN_ROWS or (np.bincount(codes[held]) >= MIN_ROWS_OF_A_CLASS).sum() < 2:
+    groups = np.arange(len(truth)) if groups is None else groups
+    held = draw_groups(target.strata(truth), groups, fraction, rng)
+    counts = _smaller_sides(target, truth[held])
+    # Cross-validation could not help a label that is all but absent.
+    matters = _smaller_sides(target, truth) >= MIN_ROWS_OF_A_CLASS
+    if held.sum() < MIN_ROWS or not matters.any() or counts[matters].min() < MIN_ROWS_OF_A_CLASS:
         held[:] = False
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
+def draw_folds(
+    target: Target, truth: Truth, groups: Rows, n_folds: int, rng: np.random.RandomState
+) -> list[tuple[Rows, Rows]]:
+    """Return each fold's training and held-out rows, stratified and in whole groups, or none."""
+    strata, (_, groups) = target.strata(truth), np.unique(groups, return_inverse=True)
+    # A group counts as its rarest class.
+    rarity = np.full(groups.max() + 1, -np.inf)
+    np.maximum.at(rarity, groups, strata / (strata.max() + 1) - np.bincount(strata)[strata])
+    folds = np.empty(len(rarity), dtype=np.intp)
+    folds[np.lexsort((rng.permutation(len(folds)), rarity))] = np.arange(len(folds)) % n_folds
+    # Every fold's model must know every class.
+    for stratum in np.unique(strata):
+        holders = groups[strata == stratum]
+        if np.ptp(folds[holders]) == 0:
+            folds[holders] = _NEVER
+    folds = folds[groups]
+    held = truth[folds != _NEVER]
+    too_few = _smaller_sides(target, held).max() < _MIN_FOLDED_ROWS_OF_A_CLASS
+    if too_few or len(held) < _MIN_FOLDED_ROWS:
+        return []
+    used = np.unique(folds[folds != _NEVER])
+    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in used]
+
+
 def draw_groups(
-    codes: Rows, groups: Rows, fraction: float, rng: np.random.RandomState, largest: float = np.inf
+    codes: Rows, groups: Rows, fraction: float, rng: np.random.RandomState
 ) -> NDArray[np.bool_]:
     """Mark about the same share of each class, in whole groups, which are numbered from 0.
 
-    Some of every class is left. So is a group above `largest`, or above its class's share, which
-    would leave room for little else.
+    Some of every class is left. So is a group above its class's share, which would leave room for
+    little else.
     """
     sizes, counts = np.bincount(groups), np.bincount(codes)
     drawn, settled = np.zeros((2, len(sizes)), dtype=bool)
@@ -40,7 +71,7 @@ def draw_groups(
         held = np.bincount(groups[codes == code], minlength=len(sizes))
         share = round(fraction * counts[code])
         free = rng.permutation(np.flatnonzero((held > 0) & ~settled))
-        free = free[sizes[free] <= min(share, largest)]
+        free = free[(held[free] <= share) & (sizes[free] <= round(fraction * len(codes)))]
         before = held[drawn].sum() + np.cumsum(held[free]) - held[free]
         drawn[free[before < share]] = True
         if drawn[held > 0].all():
@@ -49,12 +80,7 @@ def draw_groups(
     return drawn[groups]
 
 
-def encode_held_labels(y_val: Any, n_rows: int, classes: NDArray[Any]) -> Rows:
-    """Return each held-out label's index into the training classes."""
-    labels = np.asarray([] if y_val is None else y_val).ravel().tolist()
-    if len(labels) != n_rows:
-        raise ValueError(f"X_val has {n_rows} rows, but y_val has {len(labels)} labels.")
-    codes = {label: code for code, label in enumerate(classes.tolist())}
-    if unknown := set(labels) - set(codes):
-        raise ValueError(f"y_val holds the labels {unknown}, which are not among those of y.")
-    return np.array([codes[label] for label in labels], dtype=np.intp)
+def _smaller_sides(target: Target, truth: Truth) -> Matrix:
+    """Count the rows on each threshold's smaller side; with no threat, of the second class."""
+    totals = (truth if target.threat is None else target.sides(truth)).sum(axis=0)
+    return np.sort(totals, axis=1)[:, -2]

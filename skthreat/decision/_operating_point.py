@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import expit, logit, ndtri
 
 from ..exceptions import UnreachableTargetError
-from ..utils import Mask, Matrix, wilson
-from ._calibration import Blend
+from ..utils import Matrix, wilson
+from ._target import score_odds
 
 TARGETS = ("min_precision", "min_recall", "prevalence")
 
@@ -19,18 +19,6 @@ TARGETS = ("min_precision", "min_recall", "prevalence")
 _SURE, _LIKELY = ndtri(0.95), ndtri(0.8)
 _FEWEST_FLAGGED = 15
 _LEVELS_PER_LOG_ODDS = 100
-_NEARLY_ONE = 1 - 1e-15
-
-
-def targets_of(detector: Any) -> dict[str, float]:
-    """Return the targets that choose a detector's threshold; none if that is a number."""
-    values = {name: getattr(detector, name) for name in TARGETS if detector.threshold == "auto"}
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def score_odds(scores: Any) -> Matrix:
-    """Return the log-odds of scores, finite even for 0 and 1."""
-    return logit(np.clip(scores, 1 - _NEARLY_ONE, _NEARLY_ONE))
 
 
 def at_prevalence(precision: Any, share: float, prevalence: float | None) -> Any:
@@ -57,7 +45,7 @@ class HeldOutScores:
     hits, alarms : ndarray
         The threats and the harmless posts that are flagged at each.
     expected_hits : ndarray
-        What a smooth calibration makes of `hits`.
+        The threats that the calibrated scores lead one to expect at each.
     """
 
     thresholds: Matrix
@@ -66,18 +54,19 @@ class HeldOutScores:
     expected_hits: Matrix
 
     @classmethod
-    def of(cls, odds: Matrix, threats: Mask, weights: Matrix) -> "HeldOutScores":
-        """`odds` holds the log-odds of the highest threshold at which each post is flagged."""
-        if threats.all() or not threats.any():
+    def of(cls, scores: Matrix, sides: Matrix) -> "HeldOutScores":
+        """`sides` holds each post's weight as a harmless post and as a threat."""
+        weights = sides.sum(axis=1)
+        if not sides.any(axis=0).all():
             return cls(*np.empty((4, 0)))
         # Unequal weights are worth fewer rows than they add up to.
-        weights = weights * weights.sum() / (weights @ weights)
+        sides = sides[weights > 0] * weights.sum() / (weights @ weights)
+        odds = score_odds(scores[weights > 0])
         # Strictly below each score, so that rounding cannot drop a post that sits on a threshold.
-        levels, bins = np.unique(-np.floor(odds * _LEVELS_PER_LOG_ODDS - 1e-6), return_inverse=True)
-        view = np.column_stack([np.zeros_like(odds), odds])
-        chances = Blend.fit([view], threats.astype(np.intp), weights)([view])[:, 1]
-        parts = threats, ~threats, chances
-        counts = (np.bincount(bins, weights * part).cumsum(dtype=np.float64) for part in parts)
+        steps = -np.floor(odds * _LEVELS_PER_LOG_ODDS - 1e-6)
+        levels, bins = np.unique(steps, return_inverse=True)
+        parts = sides[:, 1], sides[:, 0], scores[weights > 0] * sides.sum(axis=1)
+        counts = (np.bincount(bins, part).cumsum(dtype=np.float64) for part in parts)
         return cls(expit(-levels / _LEVELS_PER_LOG_ODDS), *counts)
 
     def __len__(self) -> int:
@@ -90,9 +79,25 @@ class HeldOutScores:
         columns["false_alarms"] = self.alarms / self.alarms[-1]
         return pd.DataFrame(columns, pd.Index(self.thresholds, name="threshold"))
 
-    def best_f1(self, prevalence: float) -> float:
+    def choose(
+        self,
+        usual: float,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        prevalence: float | None = None,
+    ) -> float:
+        """Return the threshold for the targets. `usual` is the one with the best macro-F1."""
+        for value, name in zip((min_precision, min_recall, prevalence), TARGETS, strict=True):
+            check_share(value, name)
+        if not self:
+            raise too_few_held_out()
+        usual = usual if prevalence is None else self._best_f1(prevalence)
+        if min_precision is None and min_recall is None:
+            return usual
+        return self._meet(min_precision, min_recall, prevalence, usual)
+
+    def _best_f1(self, prevalence: float) -> float:
         """Return the threshold with the best expected macro-F1 where threats are this common."""
-        check_share(prevalence, "prevalence")
         hits = self.expected_hits
         alarms = self.hits + self.alarms - hits
         hits, alarms = prevalence * hits / hits[-1], (1 - prevalence) * alarms / alarms[-1]
@@ -100,12 +105,10 @@ class HeldOutScores:
         total = hits / (2 * hits + errors) + passed / (2 * passed + errors)
         return float(self.thresholds[total.argmax()])
 
-    def meet(
+    def _meet(
         self, precision: float | None, recall: float | None, prevalence: float | None, usual: float
     ) -> float:
-        """Return the threshold for the targets; of equally good ones, the nearest to `usual`."""
-        check_share(precision, "min_precision")
-        check_share(recall, "min_recall")
+        """Of equally good thresholds, this takes the nearest to `usual`."""
         likely, sure = (self._spare(z, precision, recall, prevalence) for z in (_LIKELY, _SURE))
         if likely.max() < 0:
             raise self._out_of_reach(precision, recall, prevalence)
@@ -155,6 +158,14 @@ class HeldOutScores:
         )
         error.threshold = float(self.thresholds[row])
         return error
+
+
+def too_few_held_out() -> ValueError:
+    return ValueError(
+        "A wanted precision or recall, or a prevalence, needs held-out scores of both threats and "
+        "harmless posts, and this model has none. Fit it anew, with more posts and a "
+        "validation_fraction above 0."
+    )
 
 
 def _rounded_down(share: float) -> str:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from pandas.api.types import is_list_like
 
 from ..exceptions import ReadError
-from ..utils import cell_text, flag, listed, quoted, without_styles
+from ..text import is_identity
+from ..utils import Mask, cell_text, flag, listed, quoted, without_styles
 
 # Not "none", which names the harmless class in many sets.
 _MISSING = re.compile(r"|-+|nan|null|n/?a|<na>|#(n/a|div/0!|value!|ref!|name\?|num!|null!)")
@@ -27,21 +28,70 @@ _HARMLESS = re.compile(
     r"0|false|no|n|nein|none|not|neither|other|normal|neutral|ok(ay)?|benign|harmless|safe|clean"
     r"|ham|legit(imate)?|irrelevant"
 )
+_IDENTITY_KIND = re.compile(
+    r"gender|religion|race|ethnicity|sexual|orientation|heterosexual|disability|physical"
+    r"|intellectual|learning|psychiatric|mental|illness"
+)
 
 
-def threat_mask(pos_label: Any, classes: NDArray[Any]) -> NDArray[np.bool_] | None:
-    """Return which of `classes` are the threat, or None where neither they nor the user say."""
+def threat_mask(
+    named: Any,
+    classes: NDArray[Any],
+    *,
+    multilabel: bool = False,
+    known: Mask | None = None,
+    by_name: bool = False,
+) -> Mask | None:
+    """Return which of `classes` are the threat, or None if nothing says. All callers ask here.
+
+    The user's choice goes first, then what a model has `known`. Failing both, 1 and True are the
+    threat beside 0 and False, and so is any label of several that could be one. With `by_name`,
+    the choice may be in any spelling, and classes such as "abuse" and "ok" speak for themselves.
+    """
     labels = classes.tolist()
-    if pos_label is None:
-        # False and True equal 0 and 1.
-        return np.array([False, True]) if labels == [0, 1] else None
-    named = as_labels(pos_label)
-    if unknown := [label for label in named if label not in labels]:
-        raise ValueError(f"pos_label names {unknown}, but the labels are {labels}.")
-    mask = np.array([label in named for label in labels])
-    if mask.all() or not mask.any():
-        raise ValueError(f"pos_label must name some of the labels {labels}, but not all of them.")
-    return mask
+    keys = [label_key(label) or str(label) for label in labels]
+    if by_name and (wanted := chosen_keys(named, set(keys))):
+        if unknown := sorted(wanted - set(keys)):
+            raise unclear_threat(labels, f"No post has the label {quoted(unknown[0])}.")
+        if wanted == set(keys) and not multilabel:
+            raise unclear_threat(labels, "At least one class must be harmless.")
+        return np.array([key in wanted for key in keys])
+    if named is not None and not by_name:
+        if unknown := [label for label in as_labels(named) if label not in labels]:
+            raise ValueError(f"pos_label names {unknown}, but the labels are {labels}.")
+        mask = np.array([label in as_labels(named) for label in labels])
+        if not mask.any() or (mask.all() and not multilabel):
+            raise ValueError(
+                f"pos_label must name some of the labels {labels}, but not all of them."
+            )
+        return mask
+    if known is not None:
+        return known
+    if multilabel:
+        mask = np.array(list(map(_could_be_a_threat, keys)))
+        return mask if mask.any() else ~mask
+    if labels == [0, 1]:  # False and True equal 0 and 1.
+        return np.array([False, True])
+    verdicts = {key: names_a_threat(key) for key in keys if not is_undecided(key)}
+    is_plain = by_name and set(verdicts.values()) == {True, False}
+    return np.array([bool(verdicts.get(key)) for key in keys]) if is_plain else None
+
+
+def unclear_threat(
+    classes: Iterable[Any], cause: str = "It is not plain which class is the threat."
+) -> ReadError:
+    return ReadError(
+        f"{cause} The classes are {listed(classes)}. Name the threat, one or more, with "
+        f"{flag('positive')}."
+    )
+
+
+def _could_be_a_threat(key: str) -> bool:
+    """Some published models also say whom a post mentions, or that it is harmless."""
+    words = set(key.replace("-", " ").split()) - {"other", "or"}
+    if words and all(is_identity(word) or _IDENTITY_KIND.fullmatch(word) for word in words):
+        return False
+    return key in ("0", "other") or names_a_threat(key) is not False
 
 
 def as_labels(named: Any) -> list[Any]:
@@ -96,22 +146,11 @@ def threat_labels(labels: Iterable[Any], positive: Any = None) -> list[Any]:
     [0, 1]
     """
     distinct = pd.Series(list(labels), dtype=object).dropna().unique()
-    keys = {
-        label.item() if isinstance(label, np.generic) else label: key
-        for label in sorted(distinct, key=str)
-        if (key := label_key(label)) is not None
-    }
-    ask = f"The classes are {listed(keys)}. Name the threat, one or more, with {flag('positive')}."
-    if wanted := chosen_keys(positive, set(keys.values())):
-        if unknown := sorted(wanted - set(keys.values())):
-            raise ReadError(f"No post has the label {quoted(unknown[0])}. {ask}")
-        if wanted == set(keys.values()):
-            raise ReadError(f"At least one class must be harmless. {ask}")
-        return [label for label, key in keys.items() if key in wanted]
-    verdicts = {label: names_a_threat(key) for label, key in keys.items() if not is_undecided(key)}
-    if set(verdicts.values()) != {True, False}:
-        raise ReadError(f"It is not plain which class is the threat. {ask}")
-    return [label for label, is_threat in verdicts.items() if is_threat]
+    plain = (label.item() if isinstance(label, np.generic) else label for label in distinct)
+    classes = np.array(sorted((x for x in plain if label_key(x) is not None), key=str), object)
+    if (mask := threat_mask(positive, classes, by_name=True)) is None:
+        raise unclear_threat(classes)
+    return classes[mask].tolist()
 
 
 def chosen_keys(positive: Any, known: set[str]) -> set[str]:

@@ -19,7 +19,15 @@ from .._neural import (
     prepare_examples,
     split_into_windows,
 )
-from ..utils import Interval, TextInputMixin, check_texts, distinct, fit_context, own_generator
+from ..utils import (
+    Interval,
+    Kept,
+    TextInputMixin,
+    check_texts,
+    distinct,
+    fit_context,
+    own_generator,
+)
 from ._encoder import DEFAULT_MODEL
 from ._word_vectors import WORD_WIDTH, WordVectors, renumber
 
@@ -125,13 +133,24 @@ class IDCNNEncoder(RebuildsNetwork, TextInputMixin, TransformerMixin, BaseEstima
 
     @fit_context(prefer_skip_nested_validation=True)
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        sources: Any = None,
     ) -> Self:
-        """Train on texts and their labels; stop early on `X_val` and `y_val` if given."""
+        """Train on texts and their labels; stop early on `X_val` and `y_val` if given.
+
+        `sources` numbers posts alike that are copies of one; None finds near copies. A word of one
+        source alone is not kept.
+        """
         rng = own_generator(self.random_state)
         held = None if X_val is None else check_texts(X_val)
         examples = prepare_examples(self, check_texts(X), y, sample_weight, held, y_val, rng)
-        words = WordVectors.start(self.word_vectors, examples.inputs[examples.train], rng)
+        words = WordVectors.start(self.word_vectors, examples, sources, rng)
         used, sequences = renumber(
             [both_ends(tokens, self.max_length) for tokens in words.tokenize(examples.inputs)]
         )
@@ -141,7 +160,12 @@ class IDCNNEncoder(RebuildsNetwork, TextInputMixin, TransformerMixin, BaseEstima
 
         network = self._build(rng)
         with_head = IDCNNWithHead(
-            network, words.table[used], len(examples.classes), self.dropout, self.word_dropout, rng
+            network,
+            words.table[used],
+            len(examples.target.classes),
+            self.dropout,
+            self.word_dropout,
+            rng,
         )
         feed = PackedFeed.of_posts(sequences, self.batch_size, self.max_length, self._gap)
         self.history_ = train(
@@ -168,6 +192,10 @@ class IDCNNEncoder(RebuildsNetwork, TextInputMixin, TransformerMixin, BaseEstima
         """Return `idcnn0`, `idcnn1`, ..."""
         check_is_fitted(self)
         return np.array([f"idcnn{i}" for i in range(self.filters)], dtype=object)
+
+    def training_data(self) -> list[Kept]:
+        """Say what the fitted encoder keeps of its training posts."""
+        return self.words_.training_data()
 
     @property
     def _gap(self) -> int:

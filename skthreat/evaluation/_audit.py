@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..scoring import PostScorer
+from ..scoring import as_scorer
 from ..utils import wilson
 from ._scores import known_labels
 
@@ -93,11 +93,11 @@ def audit_model(model: Any, texts: Any, labels: ArrayLike, groups: Any) -> pd.Da
     >>> audit_model(detector, new["text"], new["label"], has_cve).index.tolist()
     [False, True]
     """
-    scorer = model if isinstance(model, PostScorer) else PostScorer(model)
+    scorer = as_scorer(model)
     threats = np.asarray(labels)
     if threats.dtype != bool or scorer.classes.dtype == bool:
         threats = np.isin(known_labels(labels, scorer.classes), scorer.threats)
-    return audit(threats, np.isin(scorer(texts)["prediction"], scorer.threats), groups)
+    return audit(threats, scorer.flagged(scorer(texts)), groups)
 
 
 def _booleans(values: ArrayLike, name: str) -> NDArray[np.bool_]:

@@ -38,13 +38,17 @@ class Split(NamedTuple):
 
 
 class Posts(NamedTuple):
-    """A value for each labelled post. `ranks` is -1 for one that has no time."""
+    """A value for each labelled post. `ranks` is -1 for one that has no time.
+
+    `counted` marks one post of each group of near copies; a share is a share of those.
+    """
 
     texts: Texts
     codes: Rows
     threats: Mask
     ranks: Rows
     train_only: Mask
+    counted: Mask
 
 
 def choose_split(posts: Posts, kind: str, fraction: float, random_state: Any) -> Split:
@@ -59,9 +63,10 @@ def choose_split(posts: Posts, kind: str, fraction: float, random_state: Any) ->
                 f"change {flag('test_fraction')}."
             )
     groups = np.arange(len(posts.texts)) if kind == "random" else near_duplicate_groups(posts.texts)
-    free = np.flatnonzero(~np.isin(groups, groups[posts.train_only]))
+    free = ~np.isin(groups, groups[posts.train_only])
+    free = np.flatnonzero(free if kind == "random" else free & posts.counted)
     test = free[draw_groups(posts.codes[free], groups[free], fraction, own_generator(random_state))]
-    train = np.setdiff1d(np.arange(len(groups)), test)
+    train = np.flatnonzero(~np.isin(groups, groups[test]))
     if kind == "random":
         copies = has_near_copy(posts.texts[test], posts.texts[train])
         return Split("random", train, test, int(copies.sum()))
@@ -79,16 +84,17 @@ def _by_time(posts: Posts, fraction: float, *, insist: bool) -> tuple[Split | No
     # The posts with no time might be the newest, and the test would be of one source alone.
     if not insist and len(dated) < n_free / 2:
         return None, f"only {len(dated):,} of {n_free:,} posts have a time"
-    wanted = fraction * n_free
-    train, test = split_by_time(
-        posts.texts, np.where(ranks < 0, np.nan, ranks), wanted / len(ranks)
-    )
+    wanted = fraction * np.count_nonzero(posts.counted & ~posts.train_only)
+    # For each instant but the first, the different posts from then on.
+    sizes = np.cumsum(np.bincount(ranks[ranks >= 0], posts.counted[ranks >= 0])[::-1])[-2::-1]
+    newest = ranks > np.abs(sizes - wanted).argmin()
+    train, test = split_by_time(posts.texts, np.where(ranks < 0, np.nan, ranks), newest.mean())
     n_newest = len(ranks) - len(train)
-    if not insist and not wanted / 2 <= n_newest <= 2 * wanted:
+    if not insist and not wanted / 2 <= posts.counted[newest].sum() <= 2 * wanted:
         return None, "too many posts share one time"
     if len(np.unique(posts.codes[train])) <= posts.codes.max():
         return None, "a class is found only among the newest posts"
-    harmless, threats = np.bincount(posts.threats[test], minlength=2)
+    harmless, threats = np.bincount(posts.threats[test[posts.counted[test]]], minlength=2)
     if min(harmless, threats) < (1 if insist else MIN_ROWS_OF_A_CLASS):
         return None, (
             f"without near copies of older posts, the newest {n_newest:,} are {threats:,} threats "

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from ..decision import threat_mask
+from ..decision import Target, Truth, threat_mask, unclear_threat
 from ..exceptions import UnreachableTargetError
-from ..io import threat_labels
-from ..utils import Rows, Texts, check_labels, check_texts, flag
+from ..pipelines import DetectorPipeline, count_once
+from ..utils import Rows, Texts, check_texts, flag
 from ._choose_split import SPLITS, Posts, Split, choose_split
 from ._scores import Scores, measure
 from ._split import check_fraction, time_ranks
@@ -51,8 +51,9 @@ def fit_and_test(
     """Fit a clone of a model, and score it on posts that it saw in no way.
 
     The test posts are drawn first, so neither training nor early stopping, calibration or the
-    threshold sees them or a near copy. If they would not hold both a threat and a harmless post,
-    the model is fitted on all rows with no test, and a warning says so.
+    threshold sees them or a near copy. A group of near copies counts once among them. If they would
+    not hold both a threat and a harmless post, the model is fitted on all rows with no test, and a
+    warning says so.
 
     Parameters
     ----------
@@ -69,8 +70,8 @@ def fit_and_test(
         copies inflate the scores. "auto" is "time" where half the posts have one, and the newest
         hold five threats and five harmless posts; otherwise it is "groups".
     test_fraction : float or None, default=None
-        The share of the posts to test on; 0 for no test. None is a fifth of them up to 500, or a
-        tenth if that is more.
+        The share of the different posts to test on; 0 for no test. None is a fifth of them up to
+        500, or a tenth if that is more.
     train_only : array-like of bool, or None, default=None
         Posts that are no fair sample, such as those from `pick_for_review`, and are never tested.
     random_state : int, RandomState or None, default=None
@@ -95,11 +96,15 @@ def fit_and_test(
     ('groups', 80)
     """
     texts = check_texts(texts)
-    classes, codes = check_labels(labels, len(texts))
-    named = getattr(model, "pos_label", None)
-    threat = np.asarray(threat_mask(threat_labels(classes) if named is None else named, classes))
+    target, truth = Target.read(labels, len(texts), getattr(model, "pos_label", None))
+    classes, codes = target.classes, target.strata(truth)
+    if (threat := threat_mask(None, classes, known=target.threat, by_name=True)) is None:
+        raise unclear_threat(classes)
+    ranks = np.full(len(texts), -1) if times is None else time_ranks(times, len(texts))
+    oldest_first = np.argsort(ranks, kind="stable")
+    counted = np.isin(np.arange(len(texts)), _counted_once(texts, truth, oldest_first))
     if test_fraction is None:
-        test_fraction = float(np.clip(500 / len(texts), 0.1, 0.2))
+        test_fraction = float(np.clip(500 / counted.sum(), 0.1, 0.2))
     check_fraction(test_fraction)
     if split not in SPLITS:
         raise ValueError(f"{flag('split')} is one of {SPLITS}, not {split!r}.")
@@ -107,10 +112,11 @@ def fit_and_test(
     if kept.shape != texts.shape or kept.dtype != bool:
         raise ValueError("train_only must hold True or False for each post.")
     if test_fraction:
-        ranks = np.full(len(texts), -1) if times is None else time_ranks(times, len(texts))
-        posts = Posts(texts, codes, threat[codes], ranks, kept)
+        posts = Posts(texts, codes, threat[codes], ranks, kept, counted)
         sides = choose_split(posts, split, test_fraction, random_state)
         if len(set(threat[codes[sides.test]])) == 2:
+            if sides.kind == "time":
+                sides = sides._replace(test=_counted_once(texts, truth, sides.test))
             return _fit(clone(model), texts, classes[codes], sides)
         warnings.warn(
             "There are too few different posts to test on both threats and harmless ones, so the "
@@ -120,13 +126,17 @@ def fit_and_test(
     return _fit(clone(model), texts, classes[codes], None)
 
 
+def _counted_once(texts: Texts, truth: Truth, rows: Rows) -> Rows:
+    return rows[count_once(texts[rows], truth[rows]).kept]
+
+
 def _fit(model: Any, texts: Texts, labels: NDArray[Any], sides: Split | None) -> Trial:
     train = slice(None) if sides is None else sides.train
     try:
         model.fit(texts[train], labels[train])
     except UnreachableTargetError as error:
         # A detector raises this last, when all the long work is done. Its wrappers are unfitted.
-        if getattr(model, "held_out_", None):
+        if isinstance(model, DetectorPipeline) and hasattr(model, "rule_"):
             model.set_params(min_precision=None, min_recall=None)
             error.trial = _test(model, texts, labels, sides)
         raise

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ..decision import score_odds
 from ..neighbours import comparable_words, near_duplicate_groups
-from ..scoring import BATCH_SIZE, PostScorer
+from ..scoring import BATCH_SIZE, PostScorer, as_scorer
 from ..utils import Interval, Matrix, Rows, Texts, check_texts, validate_params
 from ._near_copies import has_near_copy
 
@@ -57,7 +57,7 @@ def pick_for_review(model: Any, texts: Any, n: int = 200, *, labelled: Any = ())
     >>> len(rows), bool(rows.min() >= 100)
     (20, True)
     """
-    scorer = model if isinstance(model, PostScorer) else PostScorer(model)
+    scorer = as_scorer(model)
     texts = check_texts(texts)
     batches = (texts[start : start + BATCH_SIZE] for start in range(0, len(texts), BATCH_SIZE))
     return pick_from_batches(scorer, batches, n, check_texts(labelled)).index.to_numpy(np.intp)

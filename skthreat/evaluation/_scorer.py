@@ -1,19 +1,17 @@
 """The scores of a detector, for scikit-learn's cross-validation and searches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import logsumexp
 from sklearn import metrics
-from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRequest
 
-from ..decision import as_labels, log_odds, logs_of
-from ..io import threat_labels
-from ..utils import Matrix, features_of, unwrapped
+from ..decision import Truth, as_detector, as_labels, threat_mask
+from ..utils import Matrix, ScorerInternals
 from ._scores import known_labels
 
 # A rate of nothing is 0 and not NaN, which would spoil the mean of a search's folds.
@@ -33,12 +31,16 @@ METRICS = ("accuracy", *_OF_THE_THREAT, "macro_f1", "mcc", _RANKING)
 
 
 @dataclass
-class ThreatScorer:
+class ThreatScorer(ScorerInternals):
     """A value for `scoring=` that takes labels of any type, and knows which are the threat.
 
     It gives `accuracy`, `macro_f1` and `mcc` over all classes, and `sensitivity`, `specificity`,
     `precision`, `f1` and `average_precision` with all classes that are the threat counted as one.
-    A fold's posts go through a pipeline once for all eight.
+    A fold's posts go through a pipeline once for all eight. With a table of labels, each score is
+    the mean over the labels, on the cells that are not missing, and `macro_f1` is `f1`.
+
+    Under metadata routing it asks for `sample_weight`. With one metric on labels, it also serves
+    in `TunedThresholdClassifierCV`.
 
     Parameters
     ----------
@@ -61,6 +63,7 @@ class ThreatScorer:
 
     metric: str | None = None
     pos_label: Any = None
+    _weight_request = True
 
     def __post_init__(self) -> None:
         # At once, since a search turns a scorer's errors into NaN after every fit.
@@ -71,68 +74,96 @@ class ThreatScorer:
         self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Any:
         """Return the one score, or all of them by name."""
-        model, X = _last_step(unwrapped(estimator), X)
-        known = np.asarray(model.classes_)
-        truth = known_labels(y, known)
+        detector = as_detector(estimator)
+        target, (probabilities, predicted) = detector.rule.target, detector(X)
         wanted = METRICS if self.metric is None else [self.metric]
-        predicted, values = _respond(model, X, ranked=_RANKING in wanted)
-        # A fold may hold a class that its model never saw.
-        classes, codes = np.unique(np.concatenate([truth, predicted, known]), return_inverse=True)
-        true, given, columns = np.split(codes, [len(truth), 2 * len(truth)])
-
-        def score(name: str) -> float:
-            if name in _OF_ALL_CLASSES:
-                return _OF_ALL_CLASSES[name](true, given, sample_weight=sample_weight)
-            threat = self._threat(model, classes)
-            if name != _RANKING:
-                metric = _OF_THE_THREAT[name]
-                return metric(threat[true], threat[given], sample_weight=sample_weight)
-            ranks = _threat_odds(values, threat[columns])
-            return metrics.average_precision_score(threat[true], ranks, sample_weight=sample_weight)
-
-        scores = {name: float(score(name)) for name in wanted}
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        if target.multilabel:
+            truth = target.encode(y, len(predicted))
+            scores = _by_label(wanted, truth, predicted, probabilities, weights)
+        else:
+            truth = known_labels(y, target.classes)
+            named = self.pos_label if self.pos_label is not None else target.threats
+            ranks = probabilities[:, np.isin(target.classes, as_labels(named))].sum(axis=1)
+            scores = _scores(wanted, truth, predicted, target.classes, named, ranks, weights)
         return scores if self.metric is None else scores[self.metric]
 
-    def _threat(self, model: Any, classes: NDArray[Any]) -> NDArray[np.bool_]:
-        if self.pos_label is not None:
-            named = as_labels(self.pos_label)
-        # A bare classifier's `threat_` may be a guess.
-        elif hasattr(model, "decide") and model.threat_ is not None:
-            named = model.classes_[model.threat_].tolist()
-        else:
-            try:
-                named = threat_labels(classes)
-            except ValueError:
-                named = []
-        threat = np.array([label in named for label in classes.tolist()])
-        if threat.all() or not threat.any():
+    def set_score_request(self, *, sample_weight: Any) -> Self:
+        """Say whether metadata routing brings `sample_weight`, or under which other name."""
+        self._weight_request = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """Return what this scorer asks of metadata routing."""
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=self._weight_request)
+        return request
+
+    def on_labels(self) -> "LabelMetric":
+        """Return the metric as a function of true and predicted labels, to tune a threshold by."""
+        if self.metric is None or self.metric == _RANKING:
+            raise ValueError(
+                'A threshold is tuned for one score of the predictions, as in ThreatScorer("f1").'
+            )
+        return LabelMetric(self.metric)
+
+
+@dataclass
+class LabelMetric:
+    """A class and not a function, so that a model file can hold it."""
+
+    metric: str
+
+    def __call__(
+        self, y_true: Any, y_pred: Any, *, pos_label: Any = None, sample_weight: Any = None
+    ) -> float:
+        truth, predicted = np.asarray(y_true), np.asarray(y_pred)
+        scores = _scores([self.metric], truth, predicted, truth, pos_label, None, sample_weight)
+        return scores[self.metric]
+
+
+def _scores(
+    wanted: Sequence[str],
+    truth: NDArray[Any],
+    predicted: NDArray[Any],
+    known: NDArray[Any],
+    named: Any,
+    ranks: Any,
+    weights: Any,
+) -> dict[str, float]:
+    # A fold may hold a class that its model never saw, or lack one that is named.
+    classes, codes = np.unique(np.concatenate([truth, predicted, known]), return_inverse=True)
+    true, given, _ = np.split(codes, [len(truth), 2 * len(truth)])
+
+    def score(name: str) -> float:
+        if name in _OF_ALL_CLASSES:
+            return _OF_ALL_CLASSES[name](true, given, sample_weight=weights)
+        present = [label for label in as_labels(named) if label in classes.tolist()]
+        is_usable = named is None or 0 < len(present) < len(classes)
+        threat = threat_mask(present or None, classes, by_name=named is None) if is_usable else None
+        if threat is None:
             raise ValueError(
                 f"Say which of the labels {classes.tolist()} are the threat, some but not all, "
-                f"with ThreatScorer(pos_label=...). It is {self.pos_label!r}."
+                f"with ThreatScorer(pos_label=...). It is {named!r}."
             )
-        return threat
+        if name == _RANKING:
+            return metrics.average_precision_score(threat[true], ranks, sample_weight=weights)
+        return _OF_THE_THREAT[name](threat[true], threat[given], sample_weight=weights)
+
+    return {name: float(score(name)) for name in wanted}
 
 
-def _last_step(model: Any, X: Any) -> tuple[Any, Any]:
-    """Return the part that decides, and X as it sees it, so that no encoder runs twice."""
-    while isinstance(model, Pipeline) and not hasattr(model, "decide"):
-        model, X = model[-1], features_of(model, X)
-    return model, X
-
-
-def _respond(model: Any, X: Any, *, ranked: bool) -> tuple[NDArray[Any], Any]:
-    """Return the predictions and, if they are wanted or come free, each class's log-odds."""
-    ours = type(model).__module__.startswith("skthreat.")
-    if not ours and not hasattr(model, "decide"):
-        return np.asarray(model.predict(X)), log_odds(model, X) if ranked else None
-    probabilities = model.predict_proba(X)
-    if hasattr(model, "decide"):
-        return model.decide(probabilities), logs_of(probabilities)
-    return model.classes_[probabilities.argmax(axis=1)], logs_of(probabilities)
-
-
-def _threat_odds(values: Matrix, threat: NDArray[np.bool_]) -> Matrix:
-    """These rank as the summed probabilities do, and also exist for decision values."""
-    if threat.all() or not threat.any():
-        return np.zeros(len(values))
-    return logsumexp(values[:, threat], axis=1) - logsumexp(values[:, ~threat], axis=1)
+def _by_label(
+    wanted: Sequence[str], truth: Truth, predicted: Any, probabilities: Matrix, weights: Any
+) -> dict[str, float]:
+    names, found = [name.removeprefix("macro_") for name in wanted], []
+    for label in np.flatnonzero(truth.any(axis=(0, 2))):
+        rows = truth[:, label].any(axis=1)
+        real, given = truth[rows, label, 1] >= 0.5, predicted[rows, label] > 0
+        own_weights = None if weights is None else weights[rows]
+        both = np.array([False, True])
+        found.append(
+            _scores(names, real, given, both, True, probabilities[rows, label], own_weights)
+        )
+    means = (float(np.mean([scores[name] for scores in found])) for name in names)
+    return dict(zip(wanted, means, strict=True))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn import metrics
 
 from ..decision import as_labels, at_prevalence
-from ..scoring import PostScorer
+from ..scoring import as_scorer
 from ..utils import listed
 from ._rates import Rate, rate_of
 
@@ -78,7 +78,7 @@ def measure(model: Any, texts: Any, labels: ArrayLike) -> Scores:
     >>> measure(detector, new["text"], new["label"]).accuracy.total
     100
     """
-    scorer = model if isinstance(model, PostScorer) else PostScorer(model)
+    scorer = as_scorer(model)
     truth, results = known_labels(labels, scorer.classes), scorer(texts)
     return scores_of(truth, results["prediction"], results["score"], scorer.threats)
 

@@ -3,14 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
-from ..decision import chosen_keys, label_key, log_odds
-from ..io import ReadError
+from ..decision import as_detector, chosen_keys, label_key
 from ..scoring import PostScorer
-from ..utils import Matrix, flag, listed, quoted, unwrapped
+from ..utils import Matrix, flag, listed, quoted
 
 
 class Answers(NamedTuple):
@@ -23,16 +19,9 @@ class Answers(NamedTuple):
 
 def ask(model: Any, texts: Any, label: Any) -> Answers:
     """Score texts in one batch: for `label`, else the threat, else the first text's class."""
-    model = unwrapped(model)
-    check_is_fitted(model)
-    if not hasattr(model, "predict_proba") and hasattr(model, "decision_function"):
-        model = _Squashed(model)
-    try:
-        scorer = PostScorer(model)
-        labels = scorer.threats
-    except ReadError:
-        scorer, labels = PostScorer(model, positive=[model.classes_[-1]]), None
-    several = getattr(model, "multi_label_", False)
+    detector = as_detector(model)
+    labels, several = detector.rule.target.threats, detector.rule.target.multilabel
+    scorer = PostScorer(detector, positive=None if labels else detector.rule.classes[-1:].tolist())
     if label is not None:
         labels = _named(label, scorer.classes.tolist(), several)
 
@@ -58,21 +47,3 @@ def _named(label: Any, classes: list[Any], several: bool) -> list[Any]:
     if not wanted or (len(wanted) == len(classes) and not several):
         raise ValueError(f"No word can move the score of all classes together, or of none. {cure}")
     return [name for name, key in zip(classes, keys, strict=True) if key in wanted]
-
-
-class _Squashed(ClassifierMixin, BaseEstimator):
-    """Decision values as scores, so that their log-odds are those values again."""
-
-    def __init__(self, model: Any) -> None:
-        self.model = model
-        self.classes_ = model.classes_
-
-    @property
-    def n_features_in_(self) -> int:
-        return self.model.n_features_in_
-
-    def fit(self) -> None:
-        """Marks this as an estimator; the model is fitted already."""
-
-    def predict_proba(self, X: Any) -> Matrix:
-        return softmax(log_odds(self.model, X), axis=1)

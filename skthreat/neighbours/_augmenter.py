@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..utils import (
     DropsDerivedState,
     Interval,
+    Kept,
     Rows,
     TextInputMixin,
     Texts,
@@ -109,6 +110,10 @@ class JaccardNeighbourAugmenter(DropsDerivedState, TextInputMixin, TransformerMi
         """Return the neighbour table's columns."""
         check_is_fitted(self)
         return np.array(neighbour_columns(self.n_neighbours), dtype=object)
+
+    def training_data(self) -> list[Kept]:
+        """Say what the fitted step keeps of its training posts."""
+        return [Kept("text", f"the full text of {len(self.pool_):,} training posts")]
 
     def _search(self, texts: Texts, k: int, twins: bool) -> tuple[Rows, Similarities]:
         check_is_fitted(self)

@@ -1,14 +1,14 @@
 """Which posts are copies of each other."""
 
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..text import TweetCleaner
-from ..utils import Interval, Rows, check_texts, distinct, validate_params
-from ._similarity_join import connected_sets
+from ..text import TweetCleaner, without_people
+from ..utils import Interval, Rows, Texts, check_texts, distinct, validate_params
+from ._similarity_join import connected_sets, cut_chains
 
 NEAR_COPY = 0.7
 
@@ -45,6 +45,36 @@ def near_duplicate_groups(texts: Any, threshold: float = NEAR_COPY) -> Rows:
     """
     unique, rows = distinct(comparable_words(texts))
     return pd.factorize(connected_sets(unique, threshold)[rows])[0]
+
+
+class Copies(NamedTuple):
+    """For each post, a number that it shares with its exact copies, and one with all its copies."""
+
+    exact: Rows
+    near: Rows
+
+
+def find_copies(texts: Any) -> Copies:
+    """Like `near_duplicate_groups`, for counting each post once.
+
+    A long chain of near copies, as from one template with many fillings, can hold far more than
+    one post's worth. It is cut into groups that each resemble their first post.
+    """
+    unique, rows = distinct(comparable_words(texts))
+    firsts = cut_chains(unique, connected_sets(unique, NEAR_COPY))
+    return Copies(rows, pd.factorize(firsts[rows])[0])
+
+
+def post_sources(texts: Texts, given: Any = None) -> Rows:
+    """Number posts alike if one is a near copy of another, or a copy with an identity swapped in.
+
+    A word that comes from one source alone must stay out of a saved model.
+    """
+    if given is None:
+        return find_copies([without_people(text) for text in texts]).near
+    if len(given) != len(texts):
+        raise ValueError(f"Got {len(texts)} posts but {len(given)} sources; each post needs one.")
+    return pd.factorize(np.asarray(given), use_na_sentinel=False)[0]
 
 
 def comparable_words(texts: Any) -> list[str]:

@@ -17,6 +17,10 @@ _WORDS_AT_ONCE = 1 << 23
 _ROUNDING = 1e-9
 # Sets of one group under one word, from which it pays to skip their pairs.
 _FLOOD = 16
+# Two near copies of one post are about this similar to each other.
+_ALIKE = 0.5
+# Past so many cuts, a chain's other posts are too varied to be one, and each stands for itself.
+_SHORT_CHAIN, _MOST_CUTS = 10, 50
 
 
 def connected_sets(texts: Texts, threshold: float) -> Rows:
@@ -39,6 +43,25 @@ def connected_sets(texts: Texts, threshold: float) -> Rows:
         apart = groups[owners[left]] != groups[owners[right]]
         groups = _join(groups, *sets.similar(owners, places, left[apart], right[apart]))
     return groups
+
+
+def cut_chains(texts: Texts, groups: Rows) -> Rows:
+    """Return what stands for each text: its group's first, or a like one if it is large."""
+    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
+    leaders = firsts[members]
+    rows = np.flatnonzero(np.bincount(groups)[groups] > _SHORT_CHAIN)
+    words = dict.fromkeys(chain.from_iterable(word_sets(texts[rows])))
+    sets, sizes = incidence(word_sets(texts[rows]), {word: n for n, word in enumerate(words)})
+    leaders[rows], left = rows, np.arange(len(rows))
+    for _ in range(_MOST_CUTS):
+        _, firsts, members = np.unique(groups[rows[left]], return_index=True, return_inverse=True)
+        heads = left[firsts[members]]
+        shared = (sets[left] * sets[heads]).sum(axis=1)
+        alike = shared >= _ALIKE * (sizes[left] + sizes[heads] - shared)
+        leaders[rows[left[alike]]] = rows[heads[alike]]
+        if not len(left := left[~alike]):
+            break
+    return leaders
 
 
 def _partners(words: Rows, groups: Rows, sizes: Rows, largest: Rows) -> tuple[Rows, Rows, Rows]:

@@ -13,11 +13,15 @@ from ._errors import UPGRADE
 # Files hold the keys. When a class moves or is renamed, change only its place on the right.
 # Our public estimators need no line: each is "skthreat." and its public name.
 _PLACES = {
-    "skthreat.Blend": ("skthreat.decision._calibration", "Blend"),
+    "skthreat.Calibrator": ("skthreat.decision._calibration", "Calibrator"),
+    "skthreat.CopyCounts": ("skthreat.pipelines._training_rows", "CopyCounts"),
+    "skthreat.DecisionRule": ("skthreat.decision._rule", "DecisionRule"),
     "skthreat.Encoder": ("skthreat.encoders._encoder", "Encoder"),
     "skthreat.HeldOutScores": ("skthreat.decision._operating_point", "HeldOutScores"),
     "skthreat.KnownVectors": ("skthreat.classifiers._known_vectors", "KnownVectors"),
+    "skthreat.LabelMetric": ("skthreat.evaluation._scorer", "LabelMetric"),
     "skthreat.LeftOutWeights": ("skthreat.persistence._encoders", "LeftOutWeights"),
+    "skthreat.Target": ("skthreat.decision._target", "Target"),
     "skthreat.ThreatScorer": ("skthreat.evaluation._scorer", "ThreatScorer"),
     "skthreat.Vocabulary": ("skthreat.classifiers._ngram_features", "Vocabulary"),
     "skthreat.WordVectors": ("skthreat.encoders._word_vectors", "WordVectors"),

@@ -12,12 +12,13 @@ from ._archive import MODEL, SKOPS
 from ._classes import class_named
 from ._errors import UPGRADE
 from ._guards import check_attribute_names, guard
+from ._migrations import migrate_name, migrate_state
 from ._trust import is_trusted
 from ._values import KINDS
 
 
 def decode(
-    members: Mapping[str, bytes], tensors: Mapping[str, NDArray[Any]]
+    members: Mapping[str, bytes], tensors: Mapping[str, NDArray[Any]], version: int
 ) -> tuple[Any, list[Any]]:
     """Return the estimator, and every object that is part of it, all of them past the guards."""
     from_skops = []
@@ -26,7 +27,7 @@ def decode(
         from ._skops import load_objects
 
         from_skops = load_objects(members[SKOPS])
-    decoding = _Decoding(tensors, from_skops)
+    decoding = _Decoding(tensors, from_skops, version)
     estimator = decoding.decode(json.loads(members[MODEL]))
     if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
         raise ValueError("it holds no estimator")
@@ -40,7 +41,10 @@ def decode(
 
 
 class _Decoding:
-    def __init__(self, tensors: Mapping[str, NDArray[Any]], from_skops: list[Any]) -> None:
+    def __init__(
+        self, tensors: Mapping[str, NDArray[Any]], from_skops: list[Any], version: int
+    ) -> None:
+        self._version = version
         self.objects: list[Any] = []
         self._numbered: dict[int, Any] = {}
         self._tensors, self._from_skops = tensors, from_skops
@@ -70,7 +74,7 @@ class _Decoding:
         return self._keep(KINDS[tag].join(*[self.decode(part) for part in node[tag]]), node)
 
     def _construct(self, node: dict[str, Any]) -> Any:
-        kind = class_named(node["class"])
+        kind = class_named(migrate_name(node["class"], self._version))
         if unknown := sorted(set(node["params"]) - set(signature(kind).parameters)):
             raise ModelFileError(
                 f"it gives {kind.__name__} the unknown setting {unknown[0]!r:.80}. {UPGRADE}"
@@ -86,7 +90,7 @@ class _Decoding:
         return value
 
     def _with_state(self, value: Any, node: dict[str, Any]) -> Any:
-        vars(value).update(self._attributes(node["state"]))
+        migrate_state(value, self._attributes(node["state"]), self._version)
         return value
 
     def _attributes(self, nodes: dict[str, Any]) -> dict[str, Any]:

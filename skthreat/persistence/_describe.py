@@ -1,24 +1,25 @@
 """What the manifest says about an estimator, and about the training data inside it."""
 
-import json
 import math
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from ..decision import targets_of
+from ..decision import as_detector
+from ..utils import Kept, unwrapped
+from ._classes import is_ours
 from ._encoders import LeftOutWeights
 
 _LIBRARIES = (
     *("skthreat", "scikit-learn", "imbalanced-learn", "numpy", "scipy"),
     *("safetensors", "skops", "tokenizers", "openvino", "keras"),
 )
-_TEXT, _WORDS, _NUMBERS = "text", "words", "numbers"
 
 
 def is_fitted(estimator: Any) -> bool:
@@ -32,16 +33,11 @@ def is_fitted(estimator: Any) -> bool:
 def describe(estimator: Any, objects: Sequence[Any]) -> dict[str, Any]:
     """`objects` holds every part of the estimator, as the file has it."""
     fitted = is_fitted(estimator)
-    model = getattr(estimator, "best_estimator_", estimator)
-    classes = getattr(model, "classes_", None) if fitted else None
-    classes = classes if isinstance(classes, np.ndarray) else None
-    # A bare classifier's `threat_` may be a guess, and a selector's `threshold_` is another thing.
-    detector = model if hasattr(model, "threat_score") else None
-    threat, threshold = getattr(detector, "threat_", None), getattr(detector, "threshold_", None)
+    model = unwrapped(estimator) if fitted else estimator
     kept = [
         (level, f"{type(owner).__name__} holds {what}.")
         for owner in objects
-        for level, what in _training_data(vars(owner))
+        for level, what in _training_data(owner)
     ]
     levels = {level for level, _ in kept}
     encoders = {
@@ -57,52 +53,53 @@ def describe(estimator: Any, objects: Sequence[Any]) -> dict[str, Any]:
             for name, step in getattr(model, "steps", ())
         },
         "fitted": fitted,
-        "classes": None if classes is None else _labels(classes),
-        "threat": None if classes is None or threat is None else _labels(classes[threat]),
-        "threshold": threshold,
-        "targets": _targets(detector),
-        "holds_training_text": _TEXT in levels,
-        "holds_training_words": bool(levels & {_TEXT, _WORDS}),
+        **_decisions(estimator if fitted else None),
+        "holds_training_text": "text" in levels,
+        "holds_training_words": bool(levels & {"text", "words"}),
         "training_data": list(dict.fromkeys(sentence for _, sentence in kept)),
         "encoders": [{"model": name, "weights_included": inside} for name, inside in encoders],
     }
 
 
-def _targets(detector: Any) -> dict[str, float]:
-    if not hasattr(detector, "min_precision"):
-        return {}
-    return {name: float(value) for name, value in targets_of(detector).items()}
+def _decisions(model: Any) -> dict[str, Any]:
+    if model is None or not hasattr(model, "classes_") or not hasattr(model, "predict"):
+        return {"classes": None, "threat": None, "threshold": None, "targets": {}}
+    detector = as_detector(model)
+    rule = detector.rule
+    targets = detector.classifier.targets_ if detector.is_tuned else {}
+    return {
+        "classes": _labels(rule.classes),
+        "threat": None if rule.threat is None else _labels(rule.classes[rule.threat]),
+        "threshold": np.asarray(rule.threshold).tolist(),
+        "targets": {
+            name: {str(label): float(share) for label, share in value.items()}
+            if isinstance(value, dict)
+            else float(value)
+            for name, value in targets.items()
+        },
+    }
 
 
-def _training_data(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    if "pool_" in state:
-        yield _TEXT, f"the full text of {len(state['pool_']):,} training posts"
-    if any(column.dtype.kind in "OUST" for column in state.get("categories_", ())):
-        yield _TEXT, "every distinct text in its training columns"
-    if "vocabulary_" in state and not state.get("fixed_vocabulary_"):
-        yield _WORDS, f"{len(state['vocabulary_']):,} words or n-grams of its training posts"
-    if "vocabularies_" in state:
-        yield (
-            _WORDS,
-            (
-                "hashes of the words, word pairs and character n-grams that occur in two or more "
-                "training posts; they can be turned back into words"
-            ),
-        )
-    if "words_" in state and json.loads(state["words_"].tokenizer)["model"]["type"] == "WordLevel":
-        yield _WORDS, "the words that occur twice or more in its training posts"
-    elif "words_" in state:
-        yield _WORDS, "a public vocabulary whose changed vectors show the tokens it was trained on"
-    if state.get("known_") is not None and len(state["known_"].keys):
-        yield (
-            _NUMBERS,
-            (
-                f"a hash and a vector of each of {len(state['known_'].keys):,} training posts; a "
-                "guessed post can be confirmed"
-            ),
-        )
-    if {"_fit_X", "support_vectors_", "X_fit_", "component_indices_"} & set(state):
-        yield _NUMBERS, "the features of training posts, row by row"
+def _training_data(owner: Any) -> list[Kept]:
+    """Our estimators declare it. Other libraries' cannot, so they are known by their class."""
+    if not isinstance(owner, BaseEstimator) or not is_fitted(owner):
+        return []
+    if is_ours(owner):
+        return owner.training_data() if hasattr(owner, "training_data") else []
+    match type(owner).__name__:
+        case "CountVectorizer" | "TfidfVectorizer" if owner.vocabulary is not None:
+            return []
+        case "CountVectorizer" | "TfidfVectorizer" | "DictVectorizer":
+            words = f"{len(owner.vocabulary_):,} words or n-grams of its training posts"
+            return [Kept("words", words)]
+        case "OneHotEncoder" | "OrdinalEncoder":
+            has_text = any(column.dtype.kind in "OUST" for column in owner.categories_)
+            return [Kept("text", "every distinct text in its training columns")] * has_text
+        case (
+            "KNeighborsClassifier" | "NearestNeighbors" | "SVC" | "NuSVC" | "KernelPCA" | "Nystroem"
+        ):
+            return [Kept("numbers", "the features of training posts, row by row")]
+    return []
 
 
 def _labels(classes: Any) -> list[Any]:

@@ -50,7 +50,7 @@ def load(path: str | PathLike[str], *, encoder_folders: Folders | str | PathLike
         manifest = manifest_of(archive)
         members = checked_members(archive, manifest)
         tensors = safetensors.numpy.load(members.pop(ARRAYS))
-        estimator, objects = decode(members, tensors)
+        estimator, objects = decode(members, tensors, manifest["format_version"])
         checksum = manifest["checksums"][MANIFEST]
         for owner in objects:
             if "encoder_" in vars(owner):

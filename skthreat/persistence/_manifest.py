@@ -12,8 +12,9 @@ import msgspec
 from ..exceptions import ModelFileError
 from ._archive import MANIFEST, MAX_SIZES, open_archive, read_member
 from ._errors import COPY_AGAIN
+from ._migrations import migrate_manifest
 
-FORMAT, FORMAT_VERSION = "skthreat", 1
+FORMAT, FORMAT_VERSION = "skthreat", 2
 
 
 class _Encoder(TypedDict):
@@ -28,7 +29,7 @@ class _Manifest(TypedDict):
     fitted: bool
     classes: list[Any] | None
     threat: list[Any] | None
-    threshold: float | None
+    threshold: float | list[float] | None
     holds_training_text: bool
     holds_training_words: bool
     training_data: list[str]
@@ -55,8 +56,8 @@ def read_manifest(path: str | PathLike[str]) -> dict[str, Any]:
         - `format`, `format_version`, and `libraries`, the versions that wrote the file.
         - `estimator`, the class's name; `steps`, that of each step of a pipeline; `fitted`.
         - `classes`, `threat` (those of them that are the threat) and `threshold`, or None.
-        - `targets`: the `min_precision`, `min_recall` and `prevalence` that chose the threshold;
-          missing in files of 0.1.0.
+          With several labels, `threshold` has a number for each.
+        - `targets`: the `min_precision`, `min_recall` and `prevalence` that chose the threshold.
         - `holds_training_text`: whether whole training posts can be read from the file.
         - `holds_training_words`: whether their words can, be it by guessing at hashes.
         - `training_data`: a sentence for each thing that is kept of the training data.
@@ -84,7 +85,7 @@ def read_manifest(path: str | PathLike[str]) -> dict[str, Any]:
             with archive.open(name) as member:
                 digest = hashlib.file_digest(member, "sha256")  # type: ignore[call-overload]
             _check_digest(manifest, name, digest.hexdigest())
-    return manifest
+    return migrate_manifest(manifest)
 
 
 def with_manifest(description: Mapping[str, Any], members: dict[str, bytes]) -> dict[str, bytes]:

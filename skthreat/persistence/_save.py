@@ -11,7 +11,7 @@ from ._decode import decode
 from ._describe import describe, is_fitted
 from ._encode import Encoding
 from ._errors import refusing
-from ._manifest import with_manifest
+from ._manifest import FORMAT_VERSION, with_manifest
 
 
 def save(
@@ -77,7 +77,7 @@ def save(
 
             members[SKOPS] = dump_objects(encoding.for_skops)
         # The surest way to refuse now what `load` would refuse later.
-        description = describe(*decode(members, encoding.tensors))
+        description = describe(*decode(members, encoding.tensors, FORMAT_VERSION))
         members[ARRAYS] = safetensors.numpy.save(encoding.tensors)
         members = with_manifest(description, members)
         check_sizes({name: len(content) for name, content in members.items()})

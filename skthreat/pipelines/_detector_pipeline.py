@@ -1,47 +1,72 @@
 """The one place for what comes after a classifier: calibration, the threshold and the threat."""
 
+from copy import copy
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from imblearn.pipeline import Pipeline
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ..decision import TARGETS, Blend, HeldOutScores, best_tilt, log_odds, targets_of, threat_mask
+from ..classifiers import CascadeClassifier
+from ..decision import (
+    TARGETS,
+    Calibrator,
+    DecisionRule,
+    HeldOutScores,
+    Params,
+    Target,
+    Truth,
+    check_share,
+    draw_folds,
+    fit_steps,
+    for_each_head,
+    hold_out,
+    logits_of,
+    too_few_held_out,
+)
+from ..exceptions import UnreachableTargetError
 from ..utils import (
     Interval,
+    Mask,
     Matrix,
+    OwnsItsSteps,
+    Rows,
     StrOptions,
-    check_labels,
-    check_weights,
+    check_params,
     constraints_of,
     count_rows,
-    features_of,
+    find_text_column,
     fit_context,
+    is_texts,
     own_generator,
-    take_rows,
+    pass_through,
+    quoted,
+    split_pipeline,
 )
-from ._folds import cross_validated_odds, hold_out_posts
 from ._identity_swapper import IdentitySwapper
-from ._moved_band import Scale, critical_odds, has_band, log_odds_near
-from ._steps import augmented, fit_rows
-from ._threshold import ThresholdMixin, too_few_held_out, unknown_threat
+from ._training_rows import TrainingRows
 
 # From here on, cross-validation would add little to the held-out rows.
 _ENOUGH_ROWS = 5000
+_CHEAP_FOLDS, _COSTLY_FOLDS = 5, 3
+_OPERATING_POINT = ("threshold", *TARGETS)
 
 
-class DetectorPipeline(ThresholdMixin, Pipeline):
+class DetectorPipeline(OwnsItsSteps, Pipeline):
     """A pipeline that ends in a classifier, with calibrated scores and a tuned threshold.
 
-    `fit` sets raw rows aside before any step, so that no sampler or supervised encoder has seen
-    them or a near copy. Steps whose `fit` takes `X_val` and `y_val` stop early on those rows. The
-    pipeline then calibrates on them and picks the threshold with the best expected macro-F1.
-    Below 30 held-out rows, or 5 in each of two classes, it holds nothing out and keeps the
-    classifier's own probabilities, with a threshold of a half.
+    `fit` counts each group of near copies once. It sets raw rows aside before any step, so that no
+    sampler or supervised encoder has seen them. Steps whose `fit` takes `X_val` and `y_val` stop
+    early on those rows. The pipeline then calibrates on them and picks the threshold with the best
+    expected macro-F1. Where they would be under 30, or hold under 5 threats or harmless posts, it
+    cross-validates instead. Scores never depend on a threshold that is set after `fit`.
 
     Parameters
     ----------
@@ -49,22 +74,30 @@ class DetectorPipeline(ThresholdMixin, Pipeline):
         As for imbalanced-learn's `Pipeline`. The last needs `predict_proba` or `decision_function`.
     pos_label : label, list of labels or None, default=None
         The labels that are the threat. None means 1 or True where the labels are 0 and 1 or
-        booleans, and otherwise leaves the threat unknown.
-    threshold : "auto" or float, default="auto"
+        booleans, and otherwise leaves the threat unknown. With a table of labels, these are the
+        ones that flag a post; None is all of them but for identities and such as "non-toxic".
+    threshold : "auto", float or dict, default="auto"
         A post is predicted as a threat from this score up. A number needs a known threat, and
-        goes before the three settings below. All four can be changed without fitting again.
-    min_precision, min_recall : float or None, default=None
+        goes before the three settings below. All four can be changed without fitting again, by
+        `set_params`. With a table of labels, each of the four may be a dict by label.
+    min_precision, min_recall : float, dict or None, default=None
         Choose the threshold that finds the most threats at this precision, or raises the fewest
         false alarms at this recall, with a margin for chance. A target that the held-out rows do
         not support is a `ValueError` that says what they do; the model is fitted all the same.
-    prevalence : float or None, default=None
+    prevalence : float, dict or None, default=None
         The share of threats among the posts to come, if it is not that in training. It moves the
         automatic threshold and what precision is expected, but not the scores.
     augment : IdentitySwapper or None, default=None
         Adds copies of the raw training rows, once the held-out ones are set aside. A copy has its
-        row's `sample_weight`. It needs X to be texts, and is passed over for a table.
+        row's `sample_weight`. It is passed over where X holds no posts.
+    drop_copies : bool, default=True
+        Whether to keep one post from each group of near copies, for each label that it has. Exact
+        copies first take the label that most of them have.
+    text_column : str or None, default=None
+        Where X is a table, the column in which to find copies and swap identities. None takes one
+        with a name such as "text", or else the one with the most different texts.
     validation_fraction : float, default=0.1
-        The share of each class that is set aside.
+        The share of each class that is set aside. With 0, nothing is calibrated.
     refit : bool or "fast", default=False
         Whether to fit the steps again on all rows after calibrating. This suits cheap, stable
         models; a network trained again would no longer match its calibration. "fast" fits again
@@ -81,15 +114,26 @@ class DetectorPipeline(ThresholdMixin, Pipeline):
     ----------
     threat_ : ndarray of bool, or None
         Which of `classes_` are the threat; None if that is unknown.
-    threshold_ : float or None
-        The threshold in use; None if the threat is unknown.
-    held_out_ : HeldOutScores or None
-        The counts behind `threshold_table`; None if the threat is unknown.
-    calibration_ : Blend
-        The scale and offsets applied to the classifier's log-odds.
-    tilt_ : ndarray
-        Each class's factor in the choice among those on one side of the threshold, or among all
-        if there is no threshold.
+    threshold_ : float, ndarray or None
+        The threshold in use, or one for each label; None if the threat is unknown.
+    rule_ : DecisionRule
+        What turns `predict_proba` into `threat_score` and `predict`.
+    targets_ : dict
+        The `min_precision`, `min_recall` and `prevalence` that chose the threshold.
+    held_out_ : HeldOutScores, list of them, or None
+        The counts behind `threshold_table`, or each label's; None if the threat is unknown.
+    calibration_ : Calibrator
+        The scale and offsets applied to the classifier's logits. A cascade calibrates itself.
+    copies_ : CopyCounts
+        `n_copies`, the posts left out as near copies, and `n_conflicts`, the groups of near copies
+        whose labels differ.
+    text_column_ : str or None
+        The column of the posts, where X is a table.
+
+    See Also
+    --------
+    make_detector : The recommended steps.
+    skthreat.scoring.as_detector : The same decisions from any fitted model.
 
     Examples
     --------
@@ -106,26 +150,37 @@ class DetectorPipeline(ThresholdMixin, Pipeline):
     _parameter_constraints = {
         **constraints_of(Pipeline),
         "pos_label": "no_validation",
-        "threshold": [StrOptions({"auto"}), Interval(Real, 0, 1, closed="both")],
-        **{name: [Interval(Real, 0, 1, closed="neither"), None] for name in TARGETS},
+        "threshold": [
+            StrOptions({"auto"}),
+            Interval(Real, 0, 1, closed="both"),
+            dict,
+            "array-like",
+        ],
+        **{name: [Interval(Real, 0, 1, closed="neither"), dict, None] for name in TARGETS},
         "augment": [IdentitySwapper, None],
+        "drop_copies": ["boolean"],
+        "text_column": "no_validation",
         "validation_fraction": [Interval(Real, 0, 1, closed="left")],
         "refit": ["boolean", StrOptions({"fast"})],
         "random_state": ["random_state"],
     }
     transform_input = None
-    augment: IdentitySwapper | None = None  # For a model that was stored before this existed.
+    # Under metadata routing it is a consumer, since it hands each step only some of the rows.
+    __metadata_request__fit = __metadata_request__score = {"sample_weight": True}
+    get_metadata_routing = BaseEstimator.get_metadata_routing
 
     def __init__(
         self,
         steps: list[tuple[str, Any]],
         *,
         pos_label: Any = None,
-        threshold: str | float = "auto",
-        min_precision: float | None = None,
-        min_recall: float | None = None,
-        prevalence: float | None = None,
+        threshold: Any = "auto",
+        min_precision: Any = None,
+        min_recall: Any = None,
+        prevalence: Any = None,
         augment: IdentitySwapper | None = None,
+        drop_copies: bool = True,
+        text_column: Any = None,
         validation_fraction: float = 0.1,
         refit: bool | str = False,
         random_state: Any = None,
@@ -139,6 +194,8 @@ class DetectorPipeline(ThresholdMixin, Pipeline):
         self.min_recall = min_recall
         self.prevalence = prevalence
         self.augment = augment
+        self.drop_copies = drop_copies
+        self.text_column = text_column
         self.validation_fraction = validation_fraction
         self.refit = refit
         self.random_state = random_state
@@ -146,97 +203,290 @@ class DetectorPipeline(ThresholdMixin, Pipeline):
         self.verbose = verbose
 
     @fit_context(prefer_skip_nested_validation=False)
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Self:
-        """Fit the steps, then calibrate. `sample_weight` is for the classifier and calibration."""
-        classifier = self.steps[-1][1]
-        if not hasattr(classifier, "predict_proba") and not hasattr(
-            classifier, "decision_function"
-        ):
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        **params: Any,
+    ) -> Self:
+        """Fit the steps, calibrate, and choose the threshold.
+
+        Parameters
+        ----------
+        X : texts, or what the first step takes
+            The posts.
+        y : array-like of shape (n_posts,) or (n_posts, n_labels)
+            Each post's class or share of votes. In a table of labels, a cell is 0, 1, a share, or
+            missing where the post was not judged.
+        sample_weight : array-like of shape (n_posts,) or None, default=None
+            For the classifier and for calibration.
+        groups : array-like of shape (n_posts,) or None, default=None
+            Posts with one value, such as an author, are held out together or not at all.
+        X_val, y_val : like X and y, or None, default=None
+            Rows to stop early and calibrate on, in place of a share of X. They are not trained on.
+        **params
+            For the steps' `fit`, as `step__name`.
+
+        Returns
+        -------
+        self : DetectorPipeline
+        """
+        last = self.steps[-1][1]
+        if not hasattr(last, "predict_proba") and not hasattr(last, "decision_function"):
             raise TypeError(
                 "The last step must be a classifier with predict_proba or decision_function, "
-                f"not {classifier!r}."
+                f"not {last!r}."
             )
-        classes, codes = check_labels(y, count_rows(X))
-        threat: Any = threat_mask(self.pos_label, classes)
-        if threat is None and (self.threshold != "auto" or targets_of(self)):
-            raise unknown_threat("A threshold", classes)
-        weights, _ = check_weights(sample_weight, None, classes, codes)
-        if sample_weight is not None:
-            params["sample_weight"] = weights
-
-        rng = own_generator(self.random_state)
-        train, held = hold_out_posts(X, codes, self.validation_fraction, rng)
-        held = held[weights[held] > 0]
-        refits_all = self.refit != "fast" and self.refit
-        if targets_of(self) and not refits_all and len(set(threat[codes[held]])) < 2:
+        if (X_val is None) != (y_val is None):
+            raise ValueError("X_val and y_val go together. Pass both, or neither.")
+        target, truth = Target.read(y, count_rows(X), self.pos_label)
+        has_targets = any(self._wanted(target)[1])
+        column = find_text_column(X, self.text_column)
+        rows = TrainingRows.of(target, column, X, truth, sample_weight, groups, params)
+        rows, self.copies_ = rows.counted_once(self.drop_copies)
+        if X_val is None:
+            splits = [(rows[train], rows[held]) for train, held in self._splits(rows, has_targets)]
+        else:
+            held_truth = target.encode(y_val, count_rows(X_val), "y_val")
+            given = TrainingRows.of(target, column, X_val, held_truth)
+            splits = [(rows, given.counted_once(self.drop_copies)[0])] if len(held_truth) else []
+        if has_targets and not splits:
             raise too_few_held_out()
-        labels = classes[codes]
-        always = {} if threat is None else {"pos_label": classes[threat].tolist()}
-        offered = {"X_val": take_rows(X, held), "y_val": labels[held]} if len(held) else {}
-        X_val = fit_rows(self, X, labels, train, always | offered, params)
-        if len(self.classes_) != len(classes):
-            raise ValueError(
-                f"Of the classes {classes.tolist()}, only {self.classes_.tolist()} reached the "
-                "classifier: a sampler removed the others."
-            )
 
-        odds = log_odds(classifier, X_val) if len(held) else np.empty((0, len(classes)))
-        self._calibrate(odds, codes[held], weights[held] / weights.mean(), threat)
-        if threat is not None:
-            scale, critical = Scale(self.calibration_, threat), np.full(len(codes), np.nan)
-            if len(held):
-                critical[held] = critical_odds(classifier, X_val, scale, odds)
-            if targets_of(self) and refits_all and len(held) < _ENOUGH_ROWS:
-                crossed = cross_validated_odds(self, X, labels, scale, always, params, rng)
-                critical = max(critical, crossed, key=lambda odds: np.isfinite(odds).sum())
-            rows = ~np.isnan(critical) & (weights > 0)
-            self.held_out_ = HeldOutScores.of(critical[rows], threat[codes[rows]], weights[rows])
-        if len(held) and refits_all:
-            fit_rows(self, X, labels, np.arange(len(labels)), always, params)
-        elif len(held) and self.refit and hasattr(classifier, "refit_fast"):
-            X, labels, params = augmented(self.augment, X, labels, always, params)
-            classifier.refit_fast(
-                features_of(self, X), labels, params.get("sample_weight"), **always
-            )
-        self.threshold_  # noqa: B018 (a target that is out of reach fails here, not at predict)
+        self.__dict__.pop("rule_", None)  # Until the end, a fit that fails leaves no stale rule.
+        self.target_, self.text_column_ = target, column
+        logits = self._fit_and_validate(rows, splits)
+        weighted = np.concatenate([rows.truth[:0], *(held.weighted for _, held in splits)])
+        self._calibrate(logits, weighted)
         return self
 
-    def _calibrate(
-        self, odds: Matrix, codes: NDArray[np.intp], weights: Matrix, threat: Any
-    ) -> None:
-        self.threat_ = threat
-        self.calibration_ = Blend.fit([odds], codes, weights)
-        probabilities = self.calibration_([odds])
-        self.tilt_ = best_tilt(probabilities, weights)
-        self.tuned_threshold_ = self.held_out_ = None
-        if threat is not None:
-            sides = probabilities @ np.column_stack([~threat, threat])
-            self.tuned_threshold_ = float(best_tilt(sides, weights)[0])
+    def _splits(self, rows: TrainingRows, has_targets: bool) -> list[tuple[Rows, Rows]]:
+        """Return one hold-out or, where that would say too little, folds."""
+        if not self.validation_fraction:
+            return []
+        target, rng = rows.target, own_generator(self.random_state)
+        train, held = hold_out(target, rows.truth, self.validation_fraction, rng, rows.groups)
+        is_cheap = self.refit and self.refit != "fast"
+        if len(held) and not (has_targets and is_cheap and len(held) < _ENOUGH_ROWS):
+            return [(train, held)]
+        n_folds = _CHEAP_FOLDS if is_cheap else _COSTLY_FOLDS
+        folds = draw_folds(target, rows.truth, rows.groups, n_folds, rng)
+        return folds if len(folds) > 1 else []
+
+    def _fit_and_validate(
+        self, rows: TrainingRows, splits: list[tuple[TrainingRows, TrainingRows]]
+    ) -> list[Matrix]:
+        """Leave the steps fitted, and return each tier's logits for all the held-out rows."""
+        if len(splits) != 1:
+            twins = (clone(self)._fit_rows(train)._tier_logits(held) for train, held in splits)
+            logits = list(map(np.concatenate, zip(*twins, strict=True)))
+            self._fit_rows(rows)
+            return logits
+        ((train, held),) = splits
+        logits = self._fit_rows(train, held)._tier_logits(held)
+        if self.refit and train is not rows:
+            steps, last = split_pipeline(self)
+            if self.refit != "fast":
+                self._fit_rows(rows)
+            elif isinstance(last, CascadeClassifier):
+                rows = rows.augmented(self.augment)
+                X, y = pass_through(steps, rows.X), rows.target.decode(rows.truth)
+                last.refit_fast(X, y, rows.params.get("sample_weight"), sources=rows.sources)
+        return logits
+
+    def _fit_rows(self, rows: TrainingRows, held: TrainingRows | None = None) -> Self:
+        rows, target = rows.augmented(self.augment), rows.target
+        optional: Params = {} if target.threat is None else {"pos_label": target.threats}
+        if is_texts(rows.X) or rows.text_column is not None:
+            optional["sources"] = rows.sources
+        if held is not None:
+            optional |= {"X_val": held.X, "y_val": target.decode(held.truth)}
+        fit_steps(self, rows.X, target.decode(rows.truth), optional, rows.params)
+        reached = self.steps[-1][1].classes_
+        if not target.multilabel and len(reached) != len(target.classes):
+            raise ValueError(
+                f"Of the classes {target.classes.tolist()}, only {reached.tolist()} reached the "
+                "classifier: a sampler or weights of zero removed the others."
+            )
+        return self
+
+    def _tier_logits(self, rows: TrainingRows) -> list[Matrix]:
+        steps, last = split_pipeline(self)
+        X = pass_through(steps, rows.X)
+        is_cascade = isinstance(last, CascadeClassifier)
+        return last.tier_logits(X) if is_cascade else [logits_of(last, X, rows.target)]
+
+    def _calibrate(self, logits: list[Matrix], weighted: Truth) -> None:
+        target, (_, last) = self.target_, split_pipeline(self)
+        cascade = last if isinstance(last, CascadeClassifier) and logits else None
+        logits = logits or [np.empty((0, len(target.classes)))]
+        if cascade is None:
+            self.calibration_ = Calibrator.fit(target, logits, weighted)
+        else:
+            self.calibration_ = Calibrator.average(target)
+            cascade.calibrate(logits, weighted)
+
+        def held_out() -> Matrix:
+            found = (
+                cascade.calibrated_logits(None, logits) if cascade else self.calibration_(logits)
+            )
+            probabilities = target.probabilities(found)
+            self.held_out_: Any = None
+            if target.threat is not None:
+                sides = target.sides(weighted).swapaxes(0, 1)
+                counts = list(map(HeldOutScores.of, target.scores(probabilities).T, sides))
+                self.held_out_ = counts if target.multilabel else counts[0]
+            return probabilities
+
+        self._set_rule(DecisionRule.tuned(target, held_out(), weighted.sum(axis=2)), {})
+        self.tuned_threshold_ = self.threshold_
+        if cascade and (not isinstance(self.threshold, str) or any(self._wanted(target)[1])):
+            cascade.widen_band(self._choose_rule(or_nearest=True)[0].thresholds, logits)
+            held_out()
+        # Last, so that a target out of reach leaves a model that works.
+        self._set_rule(*self._choose_rule())
+
+    def _wanted(self, target: Target) -> tuple[list[Any], list[dict[str, float]]]:
+        """Return, for each threshold, the number that is asked for and else the targets."""
+        numbers = [None] * target.shape[0]
+        if not isinstance(self.threshold, str):
+            DecisionRule(target).with_threshold(self.threshold)
+            numbers = for_each_head(self.threshold, target, "threshold")
+        targets: list[dict[str, float]] = [{} for _ in numbers]
+        for name in TARGETS:
+            if getattr(self, name) is not None:
+                for head, value in enumerate(for_each_head(getattr(self, name), target, name)):
+                    check_share(value, name)
+                    if value is not None and numbers[head] is None:
+                        targets[head][name] = value
+        return numbers, targets
+
+    def _choose_rule(self, or_nearest: bool = False) -> tuple[DecisionRule, dict[str, Any]]:
+        """Return the rule for the present settings, and the targets that went into it."""
+        target, rule = self.target_, replace(self.rule_, threshold=self.tuned_threshold_)
+        numbers, targets = self._wanted(target)
+        if target.threat is None:
+            return rule, {}
+        for head, (wanted, usual) in enumerate(zip(targets, rule.thresholds, strict=True)):
+            try:
+                if wanted:
+                    numbers[head] = self._counts(head).choose(usual, **wanted)
+            except UnreachableTargetError as error:
+                if target.multilabel:
+                    error.args = (f"For the label {quoted(target.classes[head])}: {error}",)
+                if not or_nearest:
+                    raise
+                numbers[head] = error.threshold
+        used = {name: getattr(self, name) for wanted in targets for name in wanted}
+        return rule.with_threshold(numbers), used
+
+    def _set_rule(self, rule: DecisionRule, targets: dict[str, Any]) -> None:
+        self.rule_, self.threshold_, self.targets_ = rule, copy(rule.threshold), targets
+
+    def _counts(self, head: int) -> HeldOutScores:
+        counts = self.held_out_[head] if self.target_.multilabel else self.held_out_
+        if not counts:
+            raise too_few_held_out()
+        return counts
+
+    def set_params(self, **params: Any) -> Self:
+        """Change settings. On a fitted detector, the threshold follows at once.
+
+        Parameters
+        ----------
+        **params
+            The pipeline's settings, or a step's as `step__name`.
+
+        Returns
+        -------
+        self : DetectorPipeline
+
+        Raises
+        ------
+        ValueError
+            If a fitted detector cannot take the threshold or the target. It then keeps its own.
+        """
+        before = {name: getattr(self, name) for name in _OPERATING_POINT}
+        super().set_params(**params)
+        if self.__sklearn_is_fitted__() and before.keys() & params.keys():
+            try:
+                check_params(self)
+                self._set_rule(*self._choose_rule())
+            except ValueError:
+                super().set_params(**before)
+                raise
+        return self
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The sorted classes, or the labels in the order of their columns."""
+        return self.target_.classes_for_scikit_learn
+
+    @property
+    def threat_(self) -> Mask | None:
+        """Which of `classes_` are the threat; None if that is unknown."""
+        return self.target_.threat
+
+    def threshold_table(self) -> pd.DataFrame:
+        """Return each threshold's held-out `precision`, `recall` and `false_alarms`.
+
+        Returns
+        -------
+        DataFrame
+            By threshold and, with a table of labels, first by label. The precision is that at
+            `prevalence`, if it is set.
+        """
+        check_is_fitted(self)
+        shares = enumerate(for_each_head(self.prevalence, self.target_, "prevalence"))
+        if not self.target_.multilabel:
+            return self._counts(0).table(self.prevalence)
+        labels = self.target_.classes.tolist()
+        tables = {labels[n]: self.held_out_[n].table(p) for n, p in shares if self.held_out_[n]}
+        if not tables:
+            raise too_few_held_out()
+        return pd.concat(tables, names=["label"])
 
     def predict_proba(self, X: Any) -> Matrix:
-        """Return calibrated probabilities, in the order of `classes_`."""
+        """Return calibrated probabilities, which the threshold does not change.
+
+        Parameters
+        ----------
+        X : as for `fit`
+            The posts.
+
+        Returns
+        -------
+        ndarray of shape (n_posts, n_classes)
+            In the order of `classes_`.
+        """
         check_is_fitted(self)
-        classifier, X = self.steps[-1][1], features_of(self, X)
-        moved = self.threshold != "auto" or targets_of(self)
-        if moved and has_band(classifier) and self.held_out_ is not None:
-            scale = Scale(self.calibration_, np.asarray(self.threat_))
-            return self.calibration_([log_odds_near(classifier, X, scale, self.threshold_)])
-        return self.calibration_([log_odds(classifier, X)])
+        steps, last = split_pipeline(self)
+        X = pass_through(steps, X)
+        is_cascade = isinstance(last, CascadeClassifier)
+        logits = last.calibrated_logits(X) if is_cascade else logits_of(last, X, self.target_)
+        return self.target_.probabilities(self.calibration_([logits]))
 
     def predict_log_proba(self, X: Any) -> Matrix:
         """Return the logarithms of `predict_proba`."""
         return np.log(self.predict_proba(X))
 
     def threat_score(self, X: Any) -> Matrix:
-        """Return each post's summed probability of the labels that are the threat."""
-        check_is_fitted(self)
-        if self.threat_ is None:
-            raise unknown_threat("A score", self.classes_)
-        return self.predict_proba(X)[:, self.threat_].sum(axis=1)
+        """Return each post's summed probability of the threat's classes, or its highest label's."""
+        probabilities = self.predict_proba(X)
+        return self.rule_.score(probabilities)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return each post's label: one of the threat's if its score reaches the threshold."""
+        """Return each post's class, or a 0 or 1 for each label, by the threshold."""
         return self.decide(self.predict_proba(X))
+
+    def decide(self, probabilities: Matrix) -> NDArray[Any]:
+        """Return the labels for the output of `predict_proba`, without scoring the posts again."""
+        return self.rule_.decide(probabilities)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the accuracy of `predict`, as every scikit-learn classifier does."""
@@ -251,4 +501,4 @@ class DetectorPipeline(ThresholdMixin, Pipeline):
         return super().__getitem__(index)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "calibration_")
+        return hasattr(self, "rule_")

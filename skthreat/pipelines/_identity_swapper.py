@@ -8,18 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from ..decision import threat_mask
+from ..decision import Target
+from ..text import count_mentions, is_unkind, names_a_person, swap_identity
 from ..utils import (
     Interval,
     Rows,
     TextInputMixin,
     Texts,
-    check_labels,
     check_texts,
     fit_context,
     own_generator,
 )
-from ._identity_words import count_mentions, is_unkind, names_a_person, swap
 
 _COPIES_PER_MENTION = 5
 _COPIES_PER_POST = 3
@@ -71,20 +70,22 @@ class IdentitySwapper(TextInputMixin, BaseEstimator):
         return self
 
     @fit_context(prefer_skip_nested_validation=True)
-    def fit_resample(self, X: Any, y: Any, *, pos_label: Any = None) -> tuple[Texts, NDArray[Any]]:
+    def fit_resample(self, X: Any, y: Any, *, pos_label: Any = None) -> tuple[Texts, Any]:
         """Return the posts and then the copies, with their labels.
 
         `pos_label` names the threat. Where that is unknown, the copies keep the classes' shares.
         """
         texts = check_texts(X)
-        classes, codes = check_labels(y, len(texts))
-        threat, rng = threat_mask(pos_label, classes), own_generator(self.random_state)
-        if threat is None:
-            threat = np.zeros(len(classes), dtype=bool)
+        target, truth = Target.read(y, len(texts), pos_label)
+        codes, rng = target.strata(truth), own_generator(self.random_state)
+        threat = np.zeros(len(target.classes), bool) if target.threat is None else target.threat
+        if target.multilabel:
+            codes = np.where((truth[:, threat, 1] >= 0.5).any(axis=1), 1, 0)
+            threat = np.array([False, True])
         mentions = count_mentions(texts)
         n_copies = min(self.share * len(texts), _COPIES_PER_MENTION * mentions.sum())
         drawn = []
-        for code, share in enumerate(_shares(np.bincount(codes), threat)):
+        for code, share in enumerate(_shares(np.bincount(codes, minlength=len(threat)), threat)):
             members: list[int] = rng.permutation(np.flatnonzero(codes == code)).tolist()
             # "They are useless" may be harmless, but it would not stay so with an identity in it.
             usable = (
@@ -100,9 +101,13 @@ class IdentitySwapper(TextInputMixin, BaseEstimator):
         # Half are spread evenly: an encoder carries a bias over to identities that no post names.
         chances = mentions + max(mentions.mean(), 1e-9)
         identities = rng.choice(len(chances), len(rows), p=chances / chances.sum())
-        copies = [swap(text, new, rng) for text, new in zip(texts[rows], identities, strict=True)]
+        copies = [
+            swap_identity(text, new, rng) for text, new in zip(texts[rows], identities, strict=True)
+        ]
         self.sample_indices_ = np.append(np.arange(len(texts)), rows)
-        return np.append(texts, np.array(copies, object)), classes[codes[self.sample_indices_]]
+        return np.append(texts, np.array(copies, object)), target.decode(
+            truth[self.sample_indices_]
+        )
 
 
 def _shares(counts: Rows, threat: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -113,4 +118,4 @@ def _shares(counts: Rows, threat: NDArray[np.bool_]) -> NDArray[np.float64]:
     """
     harmless = max(counts[~threat].sum() / counts.sum(), 0.5)
     each_threat = (1 - harmless) / max(threat.sum(), 1)
-    return np.where(threat, each_threat, harmless * counts / counts[~threat].sum())
+    return np.where(threat, each_threat, harmless * counts / max(counts[~threat].sum(), 1))

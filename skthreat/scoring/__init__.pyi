@@ -3,9 +3,12 @@ from ._files import score_files as score_files
 from ._models import describe_model as describe_model
 from ._models import is_published as is_published
 from ._models import load_model as load_model
+from ._scorer import Detector as Detector
 from ._scorer import PostScorer as PostScorer
+from ._scorer import as_detector as as_detector
 
 # isort: split
 # For the other subpackages, and not in the manual.
 from ._batches import batches_of as batches_of
 from ._files import BATCH_SIZE as BATCH_SIZE
+from ._scorer import as_scorer as as_scorer

@@ -9,13 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ..io import CHUNK_SIZE, Part, ReadWarning, check_output, list_parts, write_rows
 from ..utils import flag, progress_bar
 from ._batches import Batch, batches_of
-from ._scorer import PostScorer, Results
+from ._scorer import PostScorer, Results, as_scorer
 
 # An encoder's batch holds posts of one length, and a cascade sends it only a share of the posts.
 BATCH_SIZE = 32_768
@@ -82,7 +81,7 @@ def score_files(
     >>> score_files(detector, folder / "new.txt", folder / "scored.csv")
     Tally(n_posts=2, n_flagged=1)
     """
-    scorer = model if isinstance(model, PostScorer) else PostScorer(model)
+    scorer = as_scorer(model)
     size = BATCH_SIZE if batch_size is None else batch_size
     if size < 1:
         raise ValueError(f"{flag('batch_size')} must be at least 1, not {size}.")
@@ -109,7 +108,7 @@ def score_files(
             for rows, share in batch.split(results):
                 writer.write(rows, share)
             n_posts += len(batch.texts)
-            n_flagged += int(np.isin(results["prediction"], scorer.threats).sum())
+            n_flagged += int(scorer.flagged(results).sum())
             if to_file or not sys.stdout.isatty():  # A bar would be drawn among the rows.
                 bar.update(len(batch.texts))
     return Tally(n_posts, n_flagged)

@@ -62,13 +62,13 @@ def describe_model(name: str | PathLike[str]) -> dict[str, Any]:
     """
     if not is_published(name):
         return persistence.read_manifest(_model_file(name))
-    model = load_model(name)
+    target = load_model(name).target_
     return {
-        "estimator": f"published {'multi' if model.multi_label_ else 'single'}-label classifier",
+        "estimator": f"published {'multi' if target.multilabel else 'single'}-label classifier",
         "steps": {},
         "fitted": True,
-        "classes": model.classes_.tolist(),
-        "threat": model.classes_[model.threat_].tolist(),
+        "classes": target.classes.tolist(),
+        "threat": target.threats,
         "threshold": None,
     }
 

@@ -1,13 +1,11 @@
 """A published classifier, and which of its labels are the threat."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..classifiers import BertClassifier
-from ..io import ReadError, threat_labels
 from ..utils import flag, listed
 
 
@@ -18,14 +16,9 @@ def load_published(name: str, positive: Any) -> BertClassifier:
     revision = None
     if "@" in name and not Path(name).is_dir():
         name, revision = name.rsplit("@", 1)
-    model = BertClassifier.from_pretrained(name, revision=revision)
-    if positive is None and model.multi_label_:
-        return model
-    try:
-        model.threat_ = np.isin(model.classes_, threat_labels(model.classes_, positive))
-    except ReadError:
-        if positive is not None:
-            raise
+    model = BertClassifier.from_pretrained(name, revision=revision, pos_label=positive)
+    if model.target_.threat is None:
+        model.target_ = replace(model.target_, threat=model.threat_)
         warnings.warn(
             f"{name} does not say which of {listed(model.classes_)} is the threat. Taking "
             f"{listed(model.classes_[model.threat_])}; choose with {flag('positive')}.",

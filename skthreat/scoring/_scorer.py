@@ -1,28 +1,25 @@
 """Any fitted classifier of posts as the same result columns."""
 
-from copy import copy
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.validation import check_is_fitted
 
-from ..io import threat_labels
-from ..utils import Matrix, check_texts, flag, listed
+from ..decision import Detector, as_detector, unclear_threat
+from ..utils import Mask, Matrix, check_texts
 
 Results = dict[str, NDArray[Any]]
 
-_NO_LABEL = "none"
+_NO_LABEL, LABEL_SEPARATOR = "none", "#"
 
 
 class PostScorer:
     """Gives each post a `prediction` and a `score`, and a `score_CLASS` beyond two classes.
 
-    The score is the summed probability of the classes that are the threat. For a multi-label
-    classifier it is the highest of them, and the prediction is that label, or "none" below the
-    threshold.
+    The score is the summed probability of the classes that are the threat. With several labels it
+    is the highest of them. The prediction is then the likeliest label that flags the post, or
+    "none", and `predicted_labels` joins all that reach their threshold with "#".
 
     Parameters
     ----------
@@ -30,8 +27,9 @@ class PostScorer:
         A fitted classifier of raw posts with `predict_proba`, or a fitted search over one.
     positive : label, list of labels or None, default=None
         The threat, as for `threat_labels`, if the model does not know it.
-    threshold : float or None, default=None
-        The score from which a post is predicted as a threat. None leaves that to the model.
+    threshold : float, dict or None, default=None
+        The score from which a post is flagged, or that of each label in a dict. None leaves it
+        to the model.
 
     Attributes
     ----------
@@ -39,8 +37,10 @@ class PostScorer:
         The model's labels.
     threats : list
         Those that are the threat.
-    threshold : float
-        The score from which a post is flagged; a half for a model that has none.
+    threshold : float or ndarray
+        The score from which a post is flagged, or each label's; a half for a model that has none.
+    detector : Detector
+        The model, as `as_detector` gives it.
 
     Examples
     --------
@@ -53,29 +53,24 @@ class PostScorer:
     (['threat'], ['prediction', 'score'])
     """
 
-    def __init__(self, model: Any, *, positive: Any = None, threshold: float | None = None) -> None:
-        model = getattr(model, "best_estimator_", model)
-        if not hasattr(model, "predict_proba"):
+    def __init__(self, model: Any, *, positive: Any = None, threshold: Any = None) -> None:
+        if not isinstance(model, Detector) and not hasattr(model, "predict_proba"):
             raise ValueError(
                 f"This {type(model).__name__} gives no probabilities, so it cannot score posts. "
                 "Use a classifier with predict_proba, or fit it in a DetectorPipeline."
             )
-        check_is_fitted(model)
-        if hasattr(model, "n_features_in_") and not get_tags(model).input_tags.string:
+        self.detector = as_detector(model, positive=positive, threshold=threshold)
+        first = [*self.detector.steps, self.detector.classifier][0]
+        if hasattr(first, "n_features_in_") and not get_tags(first).input_tags.string:
             raise ValueError(
                 f"This {type(model).__name__} takes a table of features, and not posts. Fit it in "
                 "a pipeline behind the steps that make those features from text."
             )
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise ValueError(f"{flag('threshold')} is a score from 0 to 1, not {threshold}.")
-        self.classes = np.asarray(model.classes_)
-        self._threat = _threat_of(model, positive)
-        self.threats = self.classes[self._threat].tolist()
-        if threshold is not None and getattr(model, "tuned_threshold_", None) is not None:
-            # A detector also weighs the classes on each side of its threshold.
-            model, threshold = copy(model).set_params(threshold=threshold), None
-        self._model, self._threshold = model, threshold
-        self.threshold = _threshold_of(_classifier_of(model)) if threshold is None else threshold
+        rule = self.detector.rule
+        if rule.threat is None:
+            raise unclear_threat(rule.classes)
+        self.classes, self.threats = rule.classes, rule.classes[rule.threat].tolist()
+        self.threshold = rule.thresholds if rule.target.multilabel else float(rule.thresholds[0])
 
     def __call__(self, texts: Any) -> Results:
         """Return the columns, by name, with one row for each text."""
@@ -83,57 +78,31 @@ class PostScorer:
         if not len(texts):
             # Most estimators refuse no rows, and the columns' types are still needed.
             return {name: column[:0] for name, column in self([""]).items()}
-        probabilities = np.asarray(self._model.predict_proba(texts), dtype=np.float64)
-        threats = probabilities[:, self._threat]
-        if getattr(_classifier_of(self._model), "multi_label_", False):
-            scores = threats.max(axis=1)
-            likeliest = self.classes[self._threat][threats.argmax(axis=1)]
-            threshold = 0.5 if self._threshold is None else self._threshold
-            predictions = np.where(scores >= threshold, likeliest, _NO_LABEL)
-            by_class = True
-        else:
-            scores = np.minimum(threats.sum(axis=1), 1)  # Rounding can carry a sum past it.
-            predictions = self._decide(texts, probabilities, scores)
-            by_class = len(self.classes) > 2
-        results = {"prediction": predictions, "score": scores}
-        if by_class:
+        rule, (probabilities, predictions) = self.detector.rule, self.detector(texts)
+        results = {"prediction": predictions, "score": rule.score(probabilities)}
+        if rule.target.multilabel:
+            results |= self._named(probabilities, predictions.astype(bool))
+        if rule.target.multilabel or len(self.classes) > 2:
             names = [f"score_{label}" for label in self.classes]
             results.update(zip(names, probabilities.T, strict=True))
         return results
 
-    def _decide(self, texts: Any, probabilities: Matrix, scores: Matrix) -> NDArray[Any]:
-        if self._threshold is not None:
-            on_its_side = (scores >= self._threshold)[:, np.newaxis] == self._threat
-            return self.classes[np.where(on_its_side, probabilities, -1).argmax(axis=1)]
-        if hasattr(self._model, "decide"):
-            return self._model.decide(probabilities)
-        # scikit-learn's threshold classifiers do not predict the likeliest class.
-        if hasattr(_classifier_of(self._model), "response_method"):
-            return self._model.predict(texts)
-        return self.classes[probabilities.argmax(axis=1)]
-
-
-def _classifier_of(model: Any) -> Any:
-    """Return the part that decides: a detector itself, or a plain pipeline's last step."""
-    is_plain = isinstance(model, Pipeline) and not hasattr(model, "decide")
-    return _classifier_of(model[-1]) if is_plain else model
-
-
-def _threshold_of(classifier: Any) -> float:
-    # Another estimator's `threshold_` may be anything, such as a selector's.
-    own = classifier.threshold_ if hasattr(classifier, "decide") else None
-    return 0.5 if own is None else own
-
-
-def _threat_of(model: Any, positive: Any) -> NDArray[np.bool_]:
-    classes = np.asarray(model.classes_)
-    known = getattr(_classifier_of(model), "threat_", None)
-    if known is not None and positive is None:
-        return known
-    chosen = np.isin(classes, threat_labels(classes, positive))
-    if known is not None and hasattr(model, "decide") and (known != chosen).any():
-        raise ValueError(
-            f"This model's threshold was tuned with {listed(classes[known])} as the threat. "
-            f"Leave out {flag('positive')}, or give it when training."
+    def flagged(self, results: Results) -> Mask:
+        """Return which of the posts in some results are flagged."""
+        is_named = self.detector.rule.target.multilabel
+        return np.isin(
+            results["prediction"], [*map(str, self.threats)] if is_named else self.threats
         )
-    return chosen
+
+    def _named(self, probabilities: Matrix, holds: Mask) -> Results:
+        names = self.classes.astype(str).astype(object)
+        flags = holds & np.asarray(self.detector.rule.threat)
+        likeliest = names[np.where(flags, probabilities, -1).argmax(axis=1)]
+        kinds, rows = np.unique(holds, axis=0, return_inverse=True)
+        joined = np.array([LABEL_SEPARATOR.join(names[kind]) for kind in kinds], dtype=object)
+        predictions = np.where(flags.any(axis=1), likeliest, _NO_LABEL)
+        return {"prediction": predictions, "predicted_labels": joined[rows]}
+
+
+def as_scorer(model: Any) -> PostScorer:
+    return model if isinstance(model, PostScorer) else PostScorer(model)

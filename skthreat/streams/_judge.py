@@ -6,11 +6,10 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from ..classifiers import CascadeClassifier, NgramClassifier, word_weights
-from ..decision import log_odds
 from ..io import Post
 from ..neighbours import comparable_words
 from ..scoring import PostScorer
-from ..utils import check_texts, pass_through, unwrapped
+from ..utils import check_texts, pass_through, split_pipeline, unwrapped
 from ._allow_list import AllowList
 from ._message import Message
 
@@ -39,15 +38,15 @@ class Judge:
     ) -> None:
         self._scorer = PostScorer(model, positive=positive, threshold=threshold)
         self._allow = allow
-        self._steps: list[Any] = []  # Those before the fast tier.
+        self._steps = list(self._scorer.detector.steps)  # Those before the fast tier.
         self._cascades: list[tuple[list[Any], CascadeClassifier]] = []
-        self._fast = self._find_fast_tier(model)
+        self._fast = self._find_fast_tier(self._scorer.detector.classifier)
 
     def warm_up(self) -> None:
         """Compile networks and load word lists now, so that no post waits for it."""
         self._scorer([_WARM_UP])
         for steps, cascade in self._cascades:
-            log_odds(cascade.accurate_, pass_through(steps, check_texts([_WARM_UP])))
+            cascade.tier_logits(pass_through(steps, check_texts([_WARM_UP])))
         self._allow.indicators_in(_WARM_UP)
         comparable_words([_WARM_UP])
 
@@ -58,7 +57,7 @@ class Judge:
             return []
         results = self._scorer([post.text for post in posts])
         labels, scores = results["prediction"].tolist(), results["score"].tolist()
-        rows = [row for row, label in enumerate(labels) if label in self._scorer.threats]
+        rows = np.flatnonzero(self._scorer.flagged(results)).tolist()
         comparable = comparable_words([posts[row].text for row in rows]) if rows else []
         return [
             Finding(
@@ -77,16 +76,15 @@ class Judge:
         """Return the words that add most to each post's score in the fast tier."""
         if self._fast is None or not texts:
             return [{} for _ in texts]
-        threat = np.isin(self._fast.classes_, self._scorer.threats)
+        threat = np.isin(self._fast.target_.classes, self._scorer.threats)
         cleaned = pass_through(self._steps, check_texts(texts))
         return list(map(_strongest, word_weights(self._fast, cleaned, threat=threat)))
 
     def _find_fast_tier(self, model: Any) -> NgramClassifier | None:
         model = unwrapped(model)
         if isinstance(model, Pipeline):
-            *before, (_, last) = model.steps
-            # Samplers and "passthrough" have no `transform`.
-            self._steps += [step for _, step in before if hasattr(step, "transform")]
+            steps, last = split_pipeline(model)
+            self._steps += steps
             return self._find_fast_tier(last)
         if isinstance(model, CascadeClassifier):
             self._cascades.append((self._steps.copy(), model))

@@ -31,7 +31,8 @@ class Wanted:
         if self.keywords:
             from ..text import KeywordMatcher
 
-            self._matcher = KeywordMatcher(keywords=self.keywords, sparse_output=True).fit([""])
+            matcher = KeywordMatcher(keywords=self.keywords, sparse_output=True)
+            self._matcher = matcher.set_output(transform="default").fit([""])
 
     def add_alias(self, account: str) -> None:
         """Accept the name by which the service's messages call a wanted account."""

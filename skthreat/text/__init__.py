@@ -1,7 +1,5 @@
 """Cleaning posts, and finding keywords and indicators of compromise in them."""
 
-from ._cleaner import RECIPES, TweetCleaner
-from ._indicators import Indicator, find_indicators
-from ._keywords import KeywordMatcher
+import lazy_loader
 
-__all__ = ["RECIPES", "Indicator", "KeywordMatcher", "TweetCleaner", "find_indicators"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

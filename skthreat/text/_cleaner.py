@@ -4,8 +4,17 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from ..utils import MAX_POST_LENGTH, StrOptions, Texts, check_params, check_texts
+from ..utils import (
+    MAX_POST_LENGTH,
+    StrOptions,
+    Texts,
+    check_params,
+    check_texts,
+    output_container,
+    set_output_container,
+)
 from ._base import LANGUAGES, StatelessTextTransformer, check_words
 from ._normaliser import shared_normaliser
 from ._words import shared_reducer
@@ -99,7 +108,7 @@ class TweetCleaner(StatelessTextTransformer, auto_wrap_output_keys=None):  # typ
         self.language = language
         self.extra_words = extra_words
 
-    def transform(self, X: Any) -> Texts:
+    def transform(self, X: Any) -> Texts | pd.Series:
         """Clean each post.
 
         Parameters
@@ -110,7 +119,8 @@ class TweetCleaner(StatelessTextTransformer, auto_wrap_output_keys=None):  # typ
         Returns
         -------
         cleaned : ndarray of str objects, of shape (n_posts,)
-            Each post on one line, with single spaces.
+            Each post on one line, with single spaces. Under pandas output, posts that have an
+            index come back as a Series with that index.
         """
         self._check_settings()
         texts = check_texts(X)
@@ -124,7 +134,10 @@ class TweetCleaner(StatelessTextTransformer, auto_wrap_output_keys=None):  # typ
                 self.language, self.lowercase, kept, self.stop_words, self.stemmer
             )
             cleaned = map(reduce, cleaned)
-        return np.fromiter(map(_within_limit, cleaned), dtype=object, count=len(texts))
+        posts = np.fromiter(map(_within_limit, cleaned), dtype=object, count=len(texts))
+        if output_container(self) == "pandas" and isinstance(X, pd.Series | pd.DataFrame):
+            return pd.Series(posts, X.index, dtype=object, name="text")
+        return posts
 
     def get_feature_names_out(self, input_features: Any = None) -> Texts:
         """Return the name of the one output column: that of the input, or "text"."""
@@ -132,10 +145,13 @@ class TweetCleaner(StatelessTextTransformer, auto_wrap_output_keys=None):  # typ
         return np.array(input_features if given else ["text"], dtype=object)
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """Accept any setting, and keep the output a 1-D array.
+        """Choose whether the output keeps the index of the posts, as "pandas" does.
 
-        A vectoriser that is given a DataFrame would read its column names as the posts.
+        The output is 1-D under every setting: a vectoriser that is given a DataFrame would read
+        its column names as the posts.
         """
+        if transform is not None:
+            set_output_container(self, transform)
         return self
 
     def _check_settings(self) -> None:

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags, column_or_1d, indexable
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._post_length import overlong_post
-from ._sklearn import StrOptions, check_sample_weight, num_samples, safe_indexing
+from ._sklearn import StrOptions, num_samples, safe_indexing
 from ._typing import Rows, Texts
 
 NO_NEIGHBOUR = -1
@@ -111,20 +110,6 @@ def check_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray[Any], NDArra
     return classes, codes
 
 
-def check_weights(
-    sample_weight: ArrayLike | None, class_weight: Any, classes: NDArray[Any], codes: NDArray[Any]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return a weight for each row and one for each class. "sqrt" goes half way to "balanced"."""
-    rows = check_sample_weight(sample_weight, codes, dtype=np.float64, ensure_non_negative=True)
-    totals = np.bincount(codes, rows, len(classes))
-    if np.count_nonzero(totals) < 2:
-        raise ValueError("sample_weight is zero for all but one class; training needs two classes.")
-    if isinstance(class_weight, str):
-        balanced = totals.mean() / np.where(totals > 0, totals, 1)
-        return rows, np.sqrt(balanced) if class_weight == "sqrt" else balanced
-    return rows, compute_class_weight(class_weight, classes=classes, y=classes[codes])
-
-
 def _as_cells(X: Any) -> NDArray[np.object_]:
     if isinstance(X, str | bytes):
         raise TypeError(
@@ -157,7 +142,8 @@ def _as_strings(cells: NDArray[np.object_]) -> Texts:
 
 def take_rows(X: Any, rows: Rows) -> Any:
     """Return some rows of anything that scikit-learn takes as X."""
-    return safe_indexing(indexable(X)[0], rows) if len(rows) < num_samples(X) else X
+    is_all = np.array_equal(rows, np.arange(num_samples(X)))
+    return X if is_all else safe_indexing(indexable(X)[0], rows)
 
 
 def count_rows(X: Any) -> int:

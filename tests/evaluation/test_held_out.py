@@ -36,7 +36,8 @@ def test_copies_do_not_inflate_the_score():
     memory = make_pipeline(TfidfVectorizer(token_pattern=r"word\d+"), KNeighborsClassifier(1))
     assert cross_val_score(memory, posts, labels, cv=2).mean() > 0.9
     trial = fit_and_test(memory, posts, labels, test_fraction=0.5, random_state=0)
-    assert set(trial.test[trial.test < 300] + 300) == set(trial.test[trial.test >= 300])
+    assert len(trial.test) == len(set(trial.test % 300)) == 150
+    assert not set(trial.test % 300) & set(trial.split.train % 300)
     assert trial.scores.accuracy.value == pytest.approx(0.5, abs=0.12)  # The labels are random.
 
 

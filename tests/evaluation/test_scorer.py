@@ -78,7 +78,11 @@ def test_the_threat_is_never_guessed():
 
 
 @pytest.mark.parametrize(
-    "model", [make_detector("fast"), make_pipeline(TweetCleaner(), NgramClassifier())]
+    "model",
+    [
+        make_detector("fast").set_params(validation_fraction=0),
+        make_pipeline(TweetCleaner(), NgramClassifier()),
+    ],
 )
 def test_a_fold_is_predicted_once(model, monkeypatch):
     calls, predict = [], NgramClassifier.predict_proba

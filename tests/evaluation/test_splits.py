@@ -65,7 +65,8 @@ def test_times_are_instants_and_not_text():
 def test_a_new_copy_of_an_old_post_is_on_neither_side():
     split = split_of(posts=POSTS[:190] + [f"{post} again" for post in POSTS[:10]], times=DAYS)
     assert (split.kind, split.n_near_copies) == ("time", 10)
-    assert (split.train.tolist(), split.test.tolist()) == ([*range(160)], [*range(160, 190)])
+    # A fifth of the 190 different posts.
+    assert (split.train.tolist(), split.test.tolist()) == ([*range(152)], [*range(152, 190)])
 
 
 @pytest.mark.parametrize(

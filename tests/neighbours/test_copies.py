@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from skthreat import near_duplicate_groups
 from skthreat.neighbours import _similarity_join
-from skthreat.pipelines._folds import hold_out_posts
 
 
 def edited_posts(rng, n_posts, n_words=300):
@@ -54,26 +52,3 @@ def test_a_flood_from_one_template_is_not_compared_pair_by_pair(monkeypatch):
     posts = [f"win a free phone today just send the code {n} to claim it" for n in range(3000)]
     assert set(near_duplicate_groups(posts)) == {0}
     assert formed == [0]
-
-
-def test_the_hold_out_keeps_copies_on_one_side():
-    posts = np.array(edited_posts(np.random.RandomState(0), 600), dtype=object)
-    codes, groups = np.arange(600) % 2, near_duplicate_groups(posts)
-    train, held = hold_out_posts(posts, codes, 0.2, np.random.RandomState(0))
-    assert 110 <= len(held) <= 135
-    assert not set(groups[train]) & set(groups[held])
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_a_much_copied_story_stays_in_training(seed):
-    posts = [f"story{n // 40}" for n in range(800)] + [f"post{n}" for n in range(400)]
-    codes = np.arange(1200) // 40 % 2
-    held = hold_out_posts(posts, codes, 0.1, np.random.RandomState(seed))[1]
-    assert (len(held), held.min() >= 800) == (120, True)
-
-
-@pytest.mark.parametrize(
-    "X", [["a fool", "a day"] * 200, np.zeros((400, 1)), sparse.eye(400, 1), [{"a": 1}] * 400]
-)
-def test_rows_that_cannot_be_kept_apart_are_still_held_out(X):
-    assert len(hold_out_posts(X, np.arange(400) % 2, 0.1, np.random.RandomState(0))[1]) == 40

@@ -92,8 +92,8 @@ def test_members_that_are_extra_missing_longer_or_double(members, path):
 
 
 def test_a_newer_format_whatever_else_it_changes(path):
-    manifest = json.dumps({"format": "skthreat", "format_version": 2})
-    assert_refused(pack(path, {"manifest.json": manifest, "new": b""}), "version 2.*Upgrade")
+    manifest = json.dumps({"format": "skthreat", "format_version": 99})
+    assert_refused(pack(path, {"manifest.json": manifest, "new": b""}), "version 99.*Upgrade")
 
 
 @pytest.mark.parametrize("protocol", [0, 2, 5])

@@ -35,13 +35,18 @@ def test_a_system_comes_back_the_same_from_plain_settings_and_arrays(name, tiny_
     assert manifest["holds_training_words"]
 
 
-@pytest.mark.parametrize("name", [*NAMES, "scikit-learn"])
-def test_files_of_format_1_still_open(name):
-    expected = json.loads((EXAMPLES / f"{name}.json").read_text())
-    assert read_manifest(EXAMPLES / f"{name}.skthreat")["format_version"] == 1
-    model = load(EXAMPLES / f"{name}.skthreat")
-    assert_allclose(model.predict_proba(expected["posts"]), expected["probabilities"], atol=1e-4)
-    assert model.predict(expected["posts"]).tolist() == expected["predictions"]
+@pytest.mark.parametrize(
+    "path", sorted(EXAMPLES.parent.glob("format_*/*.skthreat")), ids=lambda path: path.stem
+)
+def test_files_of_every_format_open_and_can_be_saved_again(path, reloaded):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    manifest, model = read_manifest(path), load(path)
+    assert f"format_{manifest['format_version']}" == path.parent.name
+    assert np.asarray(model.threshold_).tolist() == manifest["threshold"]
+    for opened in (model, reloaded(model)):
+        found = opened.predict_proba(expected["posts"])
+        assert_allclose(found, expected["probabilities"], atol=1e-4)
+        assert opened.predict(expected["posts"]).tolist() == expected["predictions"]
 
 
 def test_the_detector_predicts_in_a_new_process_with_an_empty_cache_and_no_network(tmp_path):

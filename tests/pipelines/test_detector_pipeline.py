@@ -1,13 +1,20 @@
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
 from imblearn.over_sampling import RandomOverSampler
 from imblearn.pipeline import Pipeline
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit
+from scipy.special import expit, logit
+from sklearn import config_context
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import LinearSVC
@@ -35,6 +42,9 @@ class Spy(TransformerMixin, BaseEstimator):
 
     def transform(self, X):
         return X
+
+    def get_feature_names_out(self, names=None):
+        return np.asarray(self.seen_.columns)
 
 
 @pytest.mark.parametrize("last", [LogisticRegression(), LinearSVC()])
@@ -68,18 +78,102 @@ def test_refit_ends_on_all_rows():
     assert len(detector(("spy", Spy()), refit=True).fit(X, y)["spy"].seen_) == 1000
 
 
-def test_refit_fast_shows_all_rows_to_the_fast_tier_alone():
-    tiers = [make_pipeline(Spy(), LogisticRegression()) for _ in range(2)]
-    model = detector(last=CascadeClassifier(*tiers), refit="fast").fit(*make_data(1000)[:2])
-    assert len(model[-1].fast_[0].seen_) == 1000
-    assert len(model[-1].accurate_[0].seen_) in (900, 901)
+@pytest.mark.parametrize("nest", [lambda step: step, make_pipeline])
+def test_refit_fast_shows_all_rows_to_the_fast_tier_alone(nest):
+    cascade = CascadeClassifier(*(make_pipeline(Spy(), LogisticRegression()) for _ in range(2)))
+    detector(last=nest(cascade), refit="fast").fit(*make_data(1000)[:2])
+    assert len(cascade.fast_[0].seen_) == 1000
+    assert len(cascade.accurate_[0].seen_) in (900, 901)
 
 
-def test_a_small_set_keeps_all_its_rows_and_a_fixed_threshold():
-    X, y, _ = make_data(100)
-    model = detector().fit(X, y)
+def test_a_small_set_keeps_all_its_rows_and_is_calibrated_out_of_fold():
+    X, y, _ = make_data(150)
+    model = detector(last=LogisticRegression(C=0.05)).fit(X, y)
+    assert_allclose(model[-1].coef_, LogisticRegression(C=0.05).fit(X, y).coef_)
+    assert len(model.held_out_) == 150
+    X, y, _ = make_data(20000, seed=1)
+    assert f1_score(y, model[-1].predict(X)) < 0.1
+    assert f1_score(y, model.predict(X)) > 0.45
+
+
+def test_with_no_validation_the_classifiers_own_probabilities_stand():
+    X, y, _ = make_data(1000)
+    model = detector(validation_fraction=0).fit(X, y)
     assert model.threshold_ == 0.5
     assert_allclose(model.predict_proba(X), LogisticRegression().fit(X, y).predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    "last", [LogisticRegression(), CascadeClassifier(GaussianNB(), LinearSVC())]
+)
+def test_twenty_threats_in_twenty_thousand_are_found(last):
+    def rare(seed, n_rows):
+        y = np.arange(n_rows) % 1000 == 0
+        return np.random.RandomState(seed).normal(size=(n_rows, 2)) + np.outer(y, [3, 0]), y
+
+    X, y = rare(1, 200_000)
+    best = max(f1_score(y, X[:, 0] > cut) for cut in np.arange(2.5, 4.5, 0.1))
+    assert f1_score(y, detector(last=last).fit(*rare(0, 20_000)).predict(X)) > best - 0.08
+
+
+def test_groups_are_held_out_whole():
+    X, y, _ = make_data(2000)
+    X[:, 1] = authors = np.arange(2000) % 50
+    spy = detector(("spy", Spy())).fit(X, y, groups=[f"author {n}" for n in authors])["spy"]
+    assert 100 <= len(spy.held_) <= 400
+    assert not set(spy.held_[:, 1]) & set(spy.seen_[:, 1])
+
+
+def test_the_users_own_rows_are_calibrated_on_and_never_trained_on():
+    (X, y, _), (X_val, _, truth) = make_data(2000), make_data(20000, seed=1)
+    newer = expit(logit(truth) + 2)
+    y_val = np.random.RandomState(2).rand(len(newer)) < newer
+    model = detector(("spy", Spy()), refit=True).fit(X, y, X_val=X_val, y_val=y_val)
+    assert_array_equal(model["spy"].seen_, X)
+    assert_array_equal(model["spy"].held_, X_val)
+    assert np.abs(model.threat_score(X_val) - newer).mean() < 0.03
+    with pytest.raises(ValueError, match="go together"):
+        model.fit(X, y, X_val=X_val)
+
+
+class CrossFitted(Spy):
+    def fit_transform(self, X, y, **params):
+        self.fit(X, y, **params).crossed_ = True
+        return X
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_every_branch_gets_its_own_columns_of_the_held_out_rows_and_fit_transform(output):
+    X, y, _ = make_data(1000)
+    X = pd.DataFrame(X, columns=["a", "b"]).assign(c=np.arange(1000.0), kind=y.astype(str))
+    named = FunctionTransformer(feature_names_out="one-to-one")
+    branches = [
+        ("a", make_pipeline(named, make_union(CrossFitted(), StandardScaler())), ["a"]),
+        ("b", Spy(), make_column_selector("^b")),
+        ("kind", "drop", ["kind"]),
+    ]
+    columns = ColumnTransformer(branches, remainder=Spy()).set_output(transform=output)
+    model = detector(("columns", columns)).fit(X, y)
+    fitted = columns.named_transformers_
+    inner = fitted["a"][-1].transformer_list[0][1]
+    held = X.loc[fitted["remainder"].held_.index]
+    assert len(held) == 100
+    assert inner.crossed_
+    assert_array_equal(inner.held_, held[["a"]])
+    assert_array_equal(fitted["b"].held_, held[["b"]])
+    assert columns.transformers == branches
+    assert type(columns.remainder) is Spy
+    assert pickle.loads(pickle.dumps(model)).score(X, y) > 0.8
+
+
+def test_metadata_routing_brings_weights_and_groups():
+    X, y, _ = make_data(1000)
+    weights, groups = np.where(y, 5.0, 1.0), np.arange(1000) // 10
+    expected = detector().fit(X, y, weights, groups=groups).predict_proba(X)
+    with config_context(enable_metadata_routing=True):
+        search = GridSearchCV(detector().set_fit_request(groups=True), {}, cv=2)
+        search.fit(X, y, sample_weight=weights, groups=groups)
+    assert_allclose(search.predict_proba(X), expected)
 
 
 def test_scores_are_about_pos_label_and_not_the_second_class():

@@ -46,7 +46,7 @@ def test_the_detector_no_longer_flags_a_post_for_its_identity():
 
 def test_copies_keep_their_label_and_weight_and_stay_out_of_the_hold_out():
     posts, labels = biased_posts()
-    model = DetectorPipeline([("last", Recorder())], augment=IdentitySwapper(random_state=0))
+    model = DetectorPipeline([("last", Recorder())], augment=IdentitySwapper(), drop_copies=False)
     X, y, weights, held = model.fit(posts, labels, np.arange(1, 901))[-1].seen_
     origins, held_origins = (np.array([int(t.rpartition("n")[2]) for t in s]) for s in (X, held))
     assert len(X) > len(set(origins)) == 900 - len(held)

@@ -55,6 +55,7 @@ def test_no_step_is_fitted_on_a_test_fold(id_bert_bitcn, monkeypatch):
     folds = list(StratifiedKFold(2).split(POSTS, LABELS))
     seen, fit = [], IDCNNEncoder.fit
     monkeypatch.setattr(IDCNNEncoder, "fit", lambda s, X, y: seen.append(set(X)) or fit(s, X, y))
+    id_bert_bitcn.set_params(validation_fraction=0, drop_copies=False)
     results = cross_validate(id_bert_bitcn, POSTS, LABELS, cv=folds, return_estimator=True)
     assert seen == [set(POSTS[train]) for train, _ in folds]
 
@@ -105,7 +106,7 @@ def test_a_detector_learns_from_fifty_posts(profile):
     few, rest = sample[:50], sample[50:]
     model = make_detector(profile, pos_label="threat", random_state=0)
     assert model.fit(few["text"], few["label"]).score(rest["text"], rest["label"]) > 0.7
-    assert model.threshold_ == 0.5
+    assert len(model.held_out_) == 50
 
 
 def test_the_accurate_profile_blends_every_post(tiny_model):

@@ -13,10 +13,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from skthreat import CascadeClassifier, DetectorPipeline, load, read_manifest, save
+from skthreat.decision import Target, draw_folds
 from skthreat.decision._operating_point import HeldOutScores
 from skthreat.evaluation import UnreachableTargetError
-from skthreat.pipelines._folds import draw_folds
-from skthreat.pipelines._moved_band import Scale, critical_odds
 
 
 def make_data(n_rows, seed=0, share=0.3, gap=2.0):
@@ -96,14 +95,14 @@ def test_the_error_names_the_most_that_can_be_had(name, others):
 def test_a_target_that_cannot_be_judged_is_refused_before_any_step():
     X, y = make_data(150, gap=4)
     for labels, message in [(y, "needs held-out scores"), (y + 5, "are the threat")]:
-        model = detector(min_precision=0.8)
+        model = detector(min_precision=0.8, validation_fraction=0)
         with pytest.raises(ValueError, match=message):
             model.fit(X, labels)
         assert not hasattr(model[-1], "coef_")
-    crossed = detector(min_precision=0.8, refit=True).fit(X, y)
+    crossed = detector(min_precision=0.8).fit(X, y)
     assert len(crossed.held_out_) == 150
-    with pytest.raises(ValueError, match="prevalence is a share"):
-        crossed.set_params(prevalence=5).predict(X)
+    with pytest.raises(ValueError, match="prevalence"):
+        crossed.set_params(prevalence=5)
 
 
 def test_copies_cannot_vouch_for_a_target():
@@ -117,16 +116,16 @@ def test_copies_cannot_vouch_for_a_target():
 
 def test_every_fold_trains_on_every_class():
     codes = np.array([0] * 50 + [1] * 10 + [2])
-    folds = draw_folds(np.eye(61), codes, np.random.RandomState(0))
-    assert all(set(codes[folds != fold]) == {0, 1, 2} for fold in range(5))
-    assert np.bincount(folds[codes == 1]).tolist() == [2] * 5
+    folds = draw_folds(*Target.read(codes, 61), np.arange(61), 5, np.random.RandomState(0))
+    assert all(set(codes[train]) == {0, 1, 2} for train, _ in folds)
+    assert [np.bincount(codes[held]).tolist() for _, held in folds] == [[10, 2]] * 5
 
 
 def test_the_summary_is_small_and_counts_as_scikit_learn_does():
     rng = np.random.RandomState(0)
     odds, weights = rng.normal(size=100_000).round(2), rng.rand(100_000)
     threats = rng.rand(100_000) < expit(odds)
-    table = HeldOutScores.of(odds, threats, weights).table(None)
+    table = HeldOutScores.of(expit(odds), np.c_[~threats, threats] * weights[:, None]).table(None)
     precision, recall, _ = precision_recall_curve(threats, odds, sample_weight=weights)
     assert len(table) < 1000
     assert_allclose(table[["precision", "recall"]], np.c_[precision, recall][-2::-1], atol=1e-9)
@@ -149,36 +148,40 @@ def cascade(request):
     X, y = make_moons(3000, noise=0.3, random_state=0)
     y = np.where(y & (X[:, 0] > 1), request.param - 1, y)
     last = CascadeClassifier(LogisticRegression(), SVC(), budget=0.2)
-    return detector(last, pos_label=[1, 2][: request.param - 1]).fit(X, y)
+    return detector(last, pos_label=[1, 2][: request.param - 1]), X, y
 
 
 MOONS = make_moons(2000, noise=0.3, random_state=1)[0]
 
 
-def test_the_posts_near_a_moved_threshold_get_the_second_look(cascade):
-    first = cascade[-1].both_looks(MOONS)[0]
-    fast = cascade.calibration_([np.log(first)])[:, cascade.threat_].sum(axis=1)
-    sent = {
-        threshold: ~np.isclose(cascade.set_params(threshold=threshold).threat_score(MOONS), fast)
-        for threshold in ("auto", 0.05)
-    }
-    distances = np.abs(logit(fast) - logit(0.05))
-    nearest = distances.argsort()[:50]
-    assert sent[0.05][nearest].all()
-    assert not sent["auto"][nearest].any()
-    assert sent[0.05].mean() < 0.5
-
-
-def test_a_cascade_is_judged_on_the_decisions_that_it_makes(cascade):
-    critical = critical_odds(cascade[-1], MOONS, Scale(cascade.calibration_, cascade.threat_))
+def test_a_threshold_changes_no_score_and_its_own_changes_no_label(cascade):
+    model = cascade[0].fit(*cascade[1:])
+    scores, labels = model.threat_score(MOONS), model.predict(MOONS)
+    assert_array_equal(model.set_params(threshold=model.threshold_).predict(MOONS), labels)
     for threshold in (0.03, 0.3, 0.7, 0.95):
-        flagged = cascade.set_params(threshold=threshold).predict(MOONS) > 0
-        assert_array_equal(flagged, critical >= logit(threshold))
+        assert_array_equal(model.set_params(threshold=threshold).threat_score(MOONS), scores)
+        assert_array_equal(model.predict(MOONS) > 0, scores >= threshold)
+    assert_array_equal(model.set_params(threshold="auto").predict(MOONS), labels)
 
 
-def test_a_cascade_stored_without_held_out_scores_keeps_its_band(cascade):
-    scores = cascade.threat_score(MOONS)
-    del cascade.held_out_
-    assert_array_equal(cascade.set_params(threshold=0.9).threat_score(MOONS), scores)
-    with pytest.raises(ValueError, match="this model has none"):
-        cascade.set_params(threshold="auto", min_recall=0.9).predict(MOONS)
+@pytest.mark.parametrize("asked", [{"threshold": 0.05}, {"min_recall": 0.97}])
+def test_the_band_covers_the_threshold_that_fit_was_asked_for(cascade, asked):
+    usual, X, y = cascade
+    model = clone(usual.set_params(validation_fraction=0.3)).set_params(**asked).fit(X, y)
+    usual.fit(X, y)
+    alone = clone(usual).set_params(last__budget=0).fit(X, y).threat_score(MOONS)
+    nearest = np.abs(logit(alone) - logit(model.threshold_)).argsort()[:30]
+    assert model[-1].sends_on(MOONS)[nearest].all()
+    assert not usual[-1].sends_on(MOONS)[nearest].any()
+    assert usual[-1].share_sent_ < model[-1].share_sent_ < 0.8
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"threshold": 5}, {"threshold": "high"}, {"min_precision": 0.9999}]
+)
+def test_a_refused_setting_leaves_the_stored_threshold(wrong):
+    model = detector().fit(*make_data(3000, gap=1))
+    before = vars(model)["threshold_"], model.get_params(deep=False)
+    with pytest.raises(ValueError, match=r"threshold|cannot be reached"):
+        model.set_params(**wrong)
+    assert (model.threshold_, model.get_params(deep=False)) == before

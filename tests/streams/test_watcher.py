@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import stat
 import threading
@@ -185,6 +186,12 @@ class TestState:
         down.is_up = True
         assert Watcher(model, [], outputs=[down], state="state").run().waiting == 0
         assert down.alerts == run.alerts
+
+    def test_a_state_of_format_1_opens_with_its_unsent_alerts(self, model):
+        shutil.copy(Path(__file__).with_name("format_1.state"), "state")
+        output = Collector()
+        assert Watcher(model, [], outputs=[output], state="state").run().waiting == 0
+        assert [alert.text for alert in output.alerts] == list(map(threat, range(3)))
 
     def test_without_a_state_file_unsent_alerts_are_still_kept(self, model):
         down = Flaky()

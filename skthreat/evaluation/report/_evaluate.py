@@ -82,8 +82,10 @@ def evaluate(
     """
     model, texts = unwrapped(model), check_texts(texts)
     check_share(prevalence, flag("prevalence"))
-    prevalence = getattr(model, "prevalence", None) if prevalence is None else prevalence
     scorer = _scorer(model, positive, threshold)
+    rule = scorer.detector.rule
+    if prevalence is None and scorer.detector.is_tuned:
+        prevalence = scorer.detector.classifier.prevalence
     train_texts = None if train_texts is None else check_texts(train_texts)
     given, columns = (
         tidy_labels(_column(labels, "labels", len(texts))),
@@ -91,7 +93,7 @@ def evaluate(
     )
     rows = usable_rows(texts, given, scorer, threat_label)
     texts, given = texts[rows], tidy_labels(given.iloc[rows])
-    truth = match_labels(given, scorer, threat_label, getattr(model, "multi_label_", False))
+    truth = match_labels(given, scorer, threat_label, rule.target.multilabel)
 
     results = scorer(texts)
     predicted = truth.codes_of_predictions(results["prediction"], scorer)
@@ -108,7 +110,7 @@ def evaluate(
         intervals.loc["live_precision"] = at_prevalence(
             intervals.loc["precision"], share, prevalence
         )
-    threshold = getattr(model, "threshold_", None) if threshold is None else threshold
+    threshold = threshold if rule.target.multilabel else rule.threshold
     return Report(
         model=model,
         threats=scorer.threats,

@@ -15,7 +15,7 @@ _SIDES = np.array(["harmless", "threat"], dtype=object)
 _AS_NUMBER = {"false": "0", "true": "1"}
 
 
-class Truth(NamedTuple):
+class Matching(NamedTuple):
     """The classes that are compared, which of them are the threat, and each label's among them.
 
     `merged` says that the model's own classes are merged into the two sides.
@@ -64,7 +64,9 @@ def usable_rows(texts: Texts, labels: pd.Series, scorer: PostScorer, threat_labe
     return np.flatnonzero(usable)
 
 
-def match_labels(labels: pd.Series, scorer: PostScorer, threat_label: Any, several: bool) -> Truth:
+def match_labels(
+    labels: pd.Series, scorer: PostScorer, threat_label: Any, several: bool
+) -> Matching:
     """Match labels to classes by name if all can be, and otherwise by side.
 
     `several` says that the model is multi-label, so that no post has just one of its classes.
@@ -75,7 +77,7 @@ def match_labels(labels: pd.Series, scorer: PostScorer, threat_label: Any, sever
     # Against classes 0, 1 and 2, a file of 0 and 1 may well mean no and yes.
     yes_or_no = set(keys.values()) <= {"0", "1"} and places.keys() != {"0", "1"}
     if threat_label is None and set(keys.values()) <= places.keys() and not (yes_or_no or several):
-        return Truth(scorer.classes, threat, {label: places[key] for label, key in keys.items()})
+        return Matching(scorer.classes, threat, {label: places[key] for label, key in keys.items()})
 
     own_sides = {key: bool(threat[code]) for key, code in places.items()}
     if threat_label is None:
@@ -84,9 +86,9 @@ def match_labels(labels: pd.Series, scorer: PostScorer, threat_label: Any, sever
         sides = _chosen_sides(keys, threat_label, set(places))
     if len(threat) == 2 and not several:
         codes = {label: threat.tolist().index(side) for label, side in sides.items()}
-        return Truth(scorer.classes, threat, codes)
+        return Matching(scorer.classes, threat, codes)
     codes = {label: int(side) for label, side in sides.items()}
-    return Truth(_SIDES, np.array([False, True]), codes, merged=True)
+    return Matching(_SIDES, np.array([False, True]), codes, merged=True)
 
 
 def _side(label: Any, own_sides: dict[str, bool], labels: list[Any], scorer: PostScorer) -> bool:

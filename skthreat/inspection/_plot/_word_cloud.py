@@ -86,10 +86,10 @@ class WordCloudDisplay:
     @classmethod
     def from_estimator(cls, estimator: Any, X: Any, **settings: Any) -> Self:
         """Draw posts by the class that a fitted model gives them; settings as `from_texts`."""
-        from ...scoring import PostScorer
+        from ...scoring import PostScorer, as_detector
 
         # A multi-label classifier's own predictions are a table, and not one class for each post.
-        several = getattr(estimator, "multi_label_", False)
+        several = as_detector(estimator).rule.target.multilabel
         predicted = PostScorer(estimator)(X)["prediction"] if several else estimator.predict(X)
         return cls.from_texts(X, predicted, **settings)
 

@@ -28,6 +28,15 @@ def count_mentions(texts: Texts) -> Rows:
     return np.bincount(named, minlength=len(_words().names))
 
 
+def is_identity(word: str) -> bool:
+    return word in _words().identity_of
+
+
+def without_people(text: str) -> str:
+    """Return what a text has in common with each copy that `swap_identity` can make of it."""
+    return " ".join(word for word in _words().person.sub("", text).split() if word != "the")
+
+
 def names_a_person(text: str) -> bool:
     return bool(_words().person.search(text))
 
@@ -36,7 +45,7 @@ def is_unkind(text: str) -> bool:
     return not _words().unkind.isdisjoint(_WORD.findall(text.lower()))
 
 
-def swap(text: str, identity: int, rng: np.random.RandomState) -> str:
+def swap_identity(text: str, identity: int, rng: np.random.RandomState) -> str:
     """Put an identity in the place of one of the text's words for a person."""
     places, names = list(_words().person.finditer(text)), _words().names[identity]
     place, (one, many) = places[rng.randint(len(places))], names[rng.randint(len(names))]

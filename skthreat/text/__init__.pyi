@@ -1,0 +1,14 @@
+from ._cleaner import RECIPES as RECIPES
+from ._cleaner import TweetCleaner as TweetCleaner
+from ._indicators import Indicator as Indicator
+from ._indicators import find_indicators as find_indicators
+from ._keywords import KeywordMatcher as KeywordMatcher
+
+# isort: split
+# For the other subpackages, and not in the manual.
+from ._identities import count_mentions as count_mentions
+from ._identities import is_identity as is_identity
+from ._identities import is_unkind as is_unkind
+from ._identities import names_a_person as names_a_person
+from ._identities import swap_identity as swap_identity
+from ._identities import without_people as without_people
