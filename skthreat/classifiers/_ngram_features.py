@@ -81,7 +81,7 @@ class Vocabulary(DropsDerivedState):
         # How far the feature's rate differs between classes, as naive Bayes would weigh it.
         shares = by_class.sum(axis=0) + 1
         shares /= shares.sum(axis=1, keepdims=True)
-        contrast = np.ptp(np.log(by_class / shares + weighted.shape[2]), axis=2).max(axis=1)
+        contrast = np.ptp(np.log(by_class / shares + weighted.shape[2]), axis=2).mean(axis=1)
         vocabulary = cls(hashes, (rarity * np.hypot(1, contrast)).astype(np.float32))
         norms = _norms(block.counts, vocabulary._members(block))
         vocabulary.typical_norm = float(np.median(norms[norms > 0])) if norms.any() else 1.0

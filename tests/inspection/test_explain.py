@@ -41,8 +41,8 @@ def coefficients(linear):
 
 @pytest.fixture
 def batches(linear, monkeypatch):
-    seen, predict = [], linear.predict_proba
-    monkeypatch.setitem(vars(linear), "predict_proba", lambda X: seen.append(X) or predict(X))
+    seen, transform = [], linear[0].transform
+    monkeypatch.setitem(vars(linear[0]), "transform", lambda X: seen.append(X) or transform(X))
     return seen
 
 
