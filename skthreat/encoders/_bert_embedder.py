@@ -19,6 +19,7 @@ from ..utils import (
     cache_folder,
     check_neighbour_table,
     fit_context,
+    optional_cache,
 )
 from ._checkpoint import read_checkpoint
 from ._encoder import DEFAULT_MODEL, Encoder, chunks_with_progress
@@ -121,8 +122,9 @@ class BertEmbedder(TextInputMixin, TransformerMixin, BaseEstimator):
         encode = partial(encoder.encode, max_length=self.max_length, precision=precision)
         if self.cache:
             settings = f"{encoder.fingerprint} {encoder.pooling} {self.max_length} {precision}"
-            cache = VectorCache(cache_folder("vectors"), settings, width)
-            encode = partial(cache.get, compute=encode)
+            with optional_cache():
+                cache = VectorCache(cache_folder("vectors"), settings, width)
+                encode = partial(cache.get, compute=encode)
         vectors = np.empty((len(texts), width), dtype=np.float32)
         for chunk in chunks_with_progress(len(texts)):
             vectors[chunk] = encode(texts[chunk])

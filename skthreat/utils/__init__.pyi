@@ -1,6 +1,7 @@
 from ._atomic import atomic_write as atomic_write
 from ._cache import cache_folder as cache_folder
 from ._cache import cached_bytes as cached_bytes
+from ._cache import optional_cache as optional_cache
 from ._cells import JSON_ENCODER as JSON_ENCODER
 from ._cells import cell_text as cell_text
 from ._cells import without_styles as without_styles

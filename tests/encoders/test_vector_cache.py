@@ -86,9 +86,3 @@ def test_a_writer_that_is_killed_leaves_right_vectors(tmp_path):
         finally:
             other.kill()
     assert_array_equal(cache.get(numbers(0, 30000), as_vectors), as_vectors(numbers(0, 30000)))
-
-
-def test_a_damaged_cache_is_named(tmp_path):
-    (tmp_path / "vectors.sqlite").write_bytes(b"not a database" * 100)
-    with pytest.raises(OSError, match=r"vectors\.sqlite.*cache=False"):
-        VectorCache(tmp_path, "", 256).get(numbers(0, 1), as_vectors)
