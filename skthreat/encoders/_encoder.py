@@ -13,8 +13,16 @@ from tokenizers import Tokenizer, models
 from .._neural import Tokens, lengths_of, split_into_windows
 from ..utils import Rows, own_cores, progress_bar
 from ._checkpoint import Arrays, Checkpoint
+from ._forks import in_forked_children
 from ._graph import graph_for
-from ._runtime import KerasRuntime, OpenVinoRuntime, keras_is_chosen, resolve_precision
+from ._runtime import (
+    RUNTIME_LOCK,
+    KerasRuntime,
+    OpenVinoRuntime,
+    abandon_runtimes,
+    keras_is_chosen,
+    resolve_precision,
+)
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _TEXTS_AT_ONCE = 8192
@@ -60,12 +68,12 @@ class Encoder:
     def _run(
         self, texts: Collection[str], max_length: int, precision: str
     ) -> tuple[NDArray[np.float32], Rows, Rows]:
-        runtime = _runtime(self, resolve_precision(precision), keras_is_chosen())
         width = min(max_length, self.config["max_length"])
         windows, firsts = split_into_windows(tokenize(self.tokenizer, texts), width - 2)
         windows = add_marks(self.tokenizer, windows)
         pooled = np.empty((len(windows), self.config["width"]), dtype=np.float32)
-        runtime.run(windows, pooled)
+        with RUNTIME_LOCK:
+            _runtime(self, resolve_precision(precision), keras_is_chosen()).run(windows, pooled)
         return pooled, lengths_of(windows), firsts
 
 
@@ -88,6 +96,8 @@ def tokenize(tokenizer: str, texts: Collection[str]) -> list[Tokens]:
 @cache
 def _start_tokenizing_threads() -> None:
     """Their number is read once, from a variable that joblib does not set for its workers."""
+    # A child that is told to use these threads would wait for them for ever.
+    in_forked_children(lambda: os.environ.update(TOKENIZERS_PARALLELISM="false"))
     if "RAYON_NUM_THREADS" in os.environ:
         return
     os.environ["RAYON_NUM_THREADS"] = str(own_cores())
@@ -119,3 +129,11 @@ def _runtime(encoder: Encoder, precision: str, on_keras: bool) -> OpenVinoRuntim
         return KerasRuntime(encoder.config, encoder.weights, encoder.pooling)
     graph = encoder.graph or graph_for(encoder.config, encoder.weights, encoder.pooling)
     return OpenVinoRuntime(graph, encoder.weights, precision)
+
+
+def _start_runtimes_anew() -> None:
+    abandon_runtimes()
+    _runtime.cache_clear()
+
+
+in_forked_children(_start_runtimes_anew)

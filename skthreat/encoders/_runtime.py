@@ -1,10 +1,11 @@
 """Runs the network on batches of token ids: on OpenVINO, or on Keras where a GPU is asked for."""
 
+import ctypes
 import os
 from collections.abc import Sequence
 from functools import cache
-from threading import Lock
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,18 @@ from numpy.typing import NDArray
 from .._neural import Tokens, batches_by_length, lengths_of, pad, power_of_two
 from ..utils import own_cores
 from ._checkpoint import Arrays
+from ._forks import fork_safe_lock
 from ._graph import read_graph
+
+# Held to make or to run any runtime. Each uses every core, so two at once would gain nothing.
+RUNTIME_LOCK = fork_safe_lock()
+_alive: "WeakSet[OpenVinoRuntime]" = WeakSet()
+
+
+def abandon_runtimes() -> None:
+    """Never free the runtimes, even at exit: in a forked child, that waits for absent threads."""
+    for runtime in _alive:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(runtime))
 
 
 def keras_is_chosen() -> bool:
@@ -31,7 +43,8 @@ def resolve_precision(precision: str) -> str:
 def _processor_has_bf16() -> bool:
     from ._openvino import ov
 
-    return "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    with RUNTIME_LOCK:
+        return "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 class OpenVinoRuntime:
@@ -60,22 +73,21 @@ class OpenVinoRuntime:
         )
         self._weights = weights  # The constants point into these arrays.
         self._requests = ov.AsyncInferQueue(compiled, 2 * cores)
-        self._lock = Lock()
+        _alive.add(self)
 
     def run(self, windows: Sequence[Tokens], pooled: NDArray[np.float32]) -> None:
         """Fill `pooled` with one vector for each window."""
         # A batch holds windows of exactly one length. In bf16, padding would change how sums are
         # rounded, and with it a post's vector by 1e-3 from one batch to another.
         batches = batches_by_length(lengths_of(windows), self.batch_tokens, group=lambda n: n)
-        with self._lock:
-            self._requests.set_callback(
-                lambda request, rows: pooled.__setitem__(rows, request.get_output_tensor().data)
-            )
-            try:
-                for rows, width in batches:
-                    self._requests.start_async([pad(windows, rows, width)], rows)
-            finally:
-                self._requests.wait_all()
+        self._requests.set_callback(
+            lambda request, rows: pooled.__setitem__(rows, request.get_output_tensor().data)
+        )
+        try:
+            for rows, width in batches:
+                self._requests.start_async([pad(windows, rows, width)], rows)
+        finally:
+            self._requests.wait_all()
 
 
 class KerasRuntime:
@@ -85,8 +97,8 @@ class KerasRuntime:
         from .._neural import ops
         from ._network import as_model
 
-        self._weights = [ops.convert_to_tensor(array) for array in weights.values()]
         self._network = as_model(config, list(weights), pooling, padded=True)
+        self._weights = [ops.convert_to_tensor(array) for array in weights.values()]
         self._longest = config["max_length"]
 
     def run(self, windows: Sequence[Tokens], pooled: NDArray[np.float32]) -> None:
