@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._output import joined
+from ._output import joined, note
 from ._parsing import reading_options
 
 if TYPE_CHECKING:
@@ -19,7 +19,9 @@ def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFr
     from ..io import tidy_labels
 
     obstacles: list[str] = []
-    posts = pd.concat([_read(file, arguments, obstacles) for file in files], ignore_index=True)
+    tables = [_read(file, arguments, obstacles) for file in files]
+    _join_classes(files, tables, arguments)
+    posts = pd.concat(tables, ignore_index=True)
     if obstacles and _wants_times(arguments) and posts["time"].isna().all():
         raise ValueError(obstacles[0])
     for obstacle in obstacles:
@@ -39,6 +41,34 @@ def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFr
             stacklevel=1,
         )
     return posts
+
+
+def _join_classes(
+    files: list[str], tables: list["pd.DataFrame"], arguments: argparse.Namespace
+) -> None:
+    """Give each class one name, in the tables and in `--positive`."""
+    from ..decision import chosen_keys, label_key, names_a_threat
+    from ..io import match_classes
+
+    spelling: dict[str, str] = {}
+    classes: dict[str, list[str]] = {}
+    for file, table in zip(files, tables, strict=True):
+        own = {str(label_key(label)): str(label) for label in table["label"].unique()}
+        spelling = own | spelling
+        # An odd label in a reviewed file is likely a typing mistake, and has its own warning.
+        is_typed = table["reviewed"].any()
+        if keys := [key for key in own if not is_typed or names_a_threat(key) is not None]:
+            classes[file] = keys
+    if not (synonyms := match_classes(classes)):
+        return
+    for table in tables:
+        labels = table["label"].astype(str)
+        names = {label: synonyms.get(str(label_key(label))) for label in labels.unique()}
+        table["label"] = labels.replace({old: spelling[new] for old, new in names.items() if new})
+    if chosen := chosen_keys(arguments.positive, set(spelling)):
+        arguments.positive = sorted({synonyms.get(key, key) for key in chosen})
+    pairs = (f"{spelling[key]} as {spelling[name]}" for key, name in synonyms.items())
+    note(f"Joined the files' labels, reading {joined(pairs)}.")
 
 
 def _read(file: str, arguments: argparse.Namespace, obstacles: list[str]) -> "pd.DataFrame":

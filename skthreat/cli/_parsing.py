@@ -22,8 +22,31 @@ _READING: dict[str, dict[str, Any]] = {
 }
 
 
+class _Once(argparse.Action):
+    """Refuses a second value, where argparse would silently drop the first."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: str | None = None) -> None:
+        before = getattr(namespace, self.dest, None)
+        super().__call__(parser, namespace, values, flag)
+        # The same value again loses nothing.
+        if self in parser.given and getattr(namespace, self.dest) != before:
+            raise argparse.ArgumentError(self, "given twice, but takes one value. Leave one out.")
+        parser.given.add(self)
+
+
+class _Value(_Once, argparse._StoreAction):
+    pass
+
+
+class _Switch(_Once, argparse.BooleanOptionalAction):
+    pass
+
+
 class Parser(argparse.ArgumentParser):
-    """A parser whose help ends in examples, and whose errors are short."""
+    """A parser whose help ends in examples, and whose errors are short.
+
+    A flag takes one value, unless its action is "append" or "extend".
+    """
 
     def __init__(self, *, examples: str, **settings: Any) -> None:
         super().__init__(
@@ -32,6 +55,22 @@ class Parser(argparse.ArgumentParser):
             allow_abbrev=False,  # A flag added later would break scripts that shorten another.
             **settings,
         )
+        self.given: set[argparse.Action] = set()
+        actions: dict[Any, Any] = {
+            None: _Value,
+            "store": _Value,
+            argparse.BooleanOptionalAction: _Switch,
+        }
+        for name, action in actions.items():
+            self.register("action", name, action)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        self.given.clear()
+        return super().parse_known_args(args, namespace)
+
+    def parse_known_intermixed_args(self, args: Any = None, namespace: Any = None) -> Any:
+        self.given.clear()
+        return super().parse_known_intermixed_args(args, namespace)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {printable(message)}\nSee `{self.prog} --help`.\n")

@@ -36,6 +36,7 @@ from ._exports._post import Record as Record
 from ._exports._post import make_post as make_post
 from ._exports._post import parse_time as parse_time
 from ._exports._x import x_post as x_post
+from ._joining import match_classes as match_classes
 from ._limits import MAX_COLUMNS as MAX_COLUMNS
 from ._limits import MAX_LINE_LENGTH as MAX_LINE_LENGTH
 from ._options import Options as Options

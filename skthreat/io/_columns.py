@@ -32,6 +32,9 @@ _PATTERNS = {
     for role, ranks in _USUAL_NAMES.items()
 }
 ROLES = tuple(_USUAL_NAMES)
+# By these, alerts are known in any format that they have been turned into.
+_ALERT_FIELDS = {"event", "story", "label", "opened", "reported"}
+_GUESS = 'holds alerts of `skthreat watch`, whose "label" is the model\'s own guess'
 
 
 def name_key(name: object) -> str:
@@ -58,8 +61,13 @@ def roles_named(cells: Iterable[Any], source: Source) -> set[str]:
 def find_column(role: str, rows: pd.DataFrame, source: Source) -> str | None:
     """Return the column that the user chose for a role, or else the one with a usual name."""
     names = list(rows.columns)
+    guesses = _guesses(role, rows)
     if chosen := _chosen(role, source):
-        return find_chosen(chosen, role, rows, source)
+        column = find_chosen(chosen, role, rows, source)
+        if column in guesses:
+            source.warn(f"It {_GUESS}. It is taken as true, since that column was chosen.")
+        return column
+    names = [name for name in names if name not in guesses]
     keys = [name_key(name) for name in names]
     for pattern in _PATTERNS[role]:
         found = [name for name, key in zip(names, keys, strict=True) if pattern.fullmatch(key)]
@@ -79,6 +87,11 @@ def find_column(role: str, rows: pd.DataFrame, source: Source) -> str | None:
 
 def no_such_column(role: str, wanted: str, rows: pd.DataFrame, source: Source) -> Exception:
     """Return the error that shows a user the columns to choose from."""
+    if wanted in _guesses(role, rows):
+        return source.error(
+            f"{_GUESS}. Label the posts first, say with `skthreat review`. If a person has "
+            f"checked a column, choose it with {flag('label_column')}."
+        )
     names = list(rows.columns)
     if names and len(rows) and all(map(_is_unnamed, names)):
         shown = "It has no header, and its first row is " + listed(rows.iloc[0])
@@ -110,6 +123,11 @@ def unnamed(position: int) -> str:
 def is_prose(cells: list[Any]) -> bool:
     """Tell whether most cells hold several words."""
     return 2 * sum(isinstance(cell, str) and len(cell.split()) > 2 for cell in cells) > len(cells)
+
+
+def _guesses(role: str, rows: pd.DataFrame) -> set[str]:
+    """Return the columns that are named like true labels, but that a model filled."""
+    return {"label"} if role == "label" and _ALERT_FIELDS.issubset(rows.columns) else set()
 
 
 def _chosen(role: str, source: Source) -> str | None:

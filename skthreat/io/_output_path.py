@@ -1,6 +1,7 @@
 """Checking an output's path before the long work of filling it."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,7 +24,7 @@ def check_output(
     overwrite : bool, default=False
         Whether an existing file may be replaced.
     inputs : iterable of str or path, default=()
-        Files that may not be replaced even then.
+        Files that may not be replaced even then. The file on standard input never is.
 
     Raises
     ------
@@ -34,7 +35,8 @@ def check_output(
     if target.exists():
         if not target.is_file():
             raise FileExistsError(f"{path} is a folder or a device. Name a file to write.")
-        if any(Path(name).exists() and target.samefile(name) for name in inputs):
+        named = (name for name in inputs if Path(name).exists())
+        if _is_standard_input(target) or any(map(target.samefile, named)):
             raise FileExistsError(f"{path} is also an input. Write to another file.")
         if not overwrite:
             raise FileExistsError(
@@ -49,3 +51,10 @@ def check_output(
         raise PermissionError(
             f"Cannot write {path}: {error.strerror}. Choose another folder."
         ) from None
+
+
+def _is_standard_input(path: Path) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
+    except (AttributeError, OSError, ValueError):  # It is absent, closed, or not a real file.
+        return False

@@ -102,7 +102,9 @@ def test_an_unclear_threat_is_asked_for_and_left_out_rows_are_told(run, sample):
 )
 def test_a_mistake_is_named_before_any_training(run, fits, flags, message):
     Path("taken").write_text("precious")
-    status, out, err = run(*FAST, *flags)
+    usual = {"-o": "model", "--profile": "fast"}
+    others = [word for pair in usual.items() if pair[0] not in flags for word in pair]
+    status, out, err = run("train", "posts.csv", *others, *flags)
     assert status in (1, 2)
     assert re.search(f"error: .*{message}", err)
     assert (out, fits, "Traceback" in err) == ("", [], False)
