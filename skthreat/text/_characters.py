@@ -28,6 +28,9 @@ _STYLED_NAME = re.compile(
     r"(?:LATIN LETTER SMALL CAPITAL|(?:NEGATIVE \w+|PARENTHESIZED) LATIN (CAPITAL|SMALL) LETTER)"
     r" ([A-Z])"
 )
+# Fonts lack a small-capital F and Q, so sites borrow letters that are real in other words.
+_SMALL_CAPITAL = re.compile("[ᴀʙᴄᴅᴇɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ]")
+_BORROWED_CAPITALS = str.maketrans("ғҒǫϙ", "ffqq")
 _EAST_ASIAN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 # Some of these are emoji too, and count as letters only where they spell something.
 _LETTER_SIGN = re.compile("[\U0001f170-\U0001f1ffⒶ-Ⓩℹ]")
@@ -63,6 +66,8 @@ def plain_characters(word: str) -> str:
 
 
 def _plain(text: str) -> str:
+    if _SMALL_CAPITAL.search(text):
+        text = text.translate(_BORROWED_CAPITALS)
     if _EAST_ASIAN.search(text):  # There, full-width punctuation is the ordinary kind.
         text = "".join(c if unicodedata.category(c)[0] == "P" else _unstyled(c) for c in text)
     else:

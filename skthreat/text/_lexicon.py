@@ -17,6 +17,10 @@ PAPER_KEYWORDS = ("malware", "worms", "ransomware", "scammers", "viruses", "hack
 RARE, COMMON, FREQUENT, EVERYDAY = 0.2, 6.0, 60.0, 340.0
 
 _FLOOR_BY_LENGTH = {1: EVERYDAY, 2: FREQUENT, 3: COMMON / 2, 4: RARE, 5: RARE}
+# What chat writes for words, and about how often in a million. Too short or new for the lists.
+CHAT_WORDS = {
+    "u": 1000, "ur": 1000, "r": 200, "y": 50, "f": 50, "urself": 20, "kys": 20, "lol": 20,
+}  # fmt: skip
 _LONGEST_PIECE = 20
 _LONGEST_STEMMED = 10_000  # Some of Snowball's stemmers take quadratic time.
 _LIST_CODES = {
@@ -127,10 +131,8 @@ class Lexicon:
         return pieces[::-1]
 
     def _cost(self, piece: str) -> float:
-        if self.is_word(piece):
-            return math.log(1e6 / self.frequency(piece))
-        if piece in ("u", "r"):  # "u r a l o s e r"
-            return 11.0
+        if piece in CHAT_WORDS or self.is_word(piece):
+            return math.log(1e6 / (CHAT_WORDS.get(piece) or self.frequency(piece)))
         # Dearer by the letter than real words, yet cheaper than scraps of them.
         return 16.0 + 2.2 * len(piece)
 

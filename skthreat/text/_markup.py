@@ -2,6 +2,9 @@
 
 import re
 
+from ._lexicon import Lexicon
+from ._spelling import read_substitutes, unstretch
+
 # Only elements that lay text out are listed. "<stdio.h>", "<idiot>" and "<script>" are content.
 _INLINE = "a|abbr|b|big|code|del|em|font|i|ins|kbd|mark|s|small|span|strike|strong|sub|sup|tt|u|wbr"
 _BLOCK = (
@@ -27,6 +30,9 @@ _SPOILERS = {
     "**": re.compile(r"\*\*(?<![\w*]..)(?=\w)([^*]++)(?<!\s)\*\*(?![\w*])"),
     "[/": re.compile(r"\[(?:spoiler|b|i|u|s|quote)\]([^\[]*+)\[/[a-z]+\]", re.IGNORECASE),
 }
+_MARKS = "*_`"
+_MARKED_WORD = re.compile(r"[\w*`]++")
+_MARK_RUN = re.compile(r"[*_`]++")
 
 
 def strip_markup(text: str) -> str:
@@ -38,6 +44,28 @@ def strip_markup(text: str) -> str:
             if sign in text:
                 text = pattern.sub(lambda match: match[match.lastindex or 0], text)
     return text
+
+
+def strip_inner_marks(token: str, lexicon: Lexicon) -> str:
+    """Remove Markdown from inside words. Masks ("f*ck*ng") and names in code leave no word."""
+
+    def strip(match: re.Match[str]) -> str:
+        marked = match[0]
+        pieces = [piece for piece in _MARK_RUN.split(marked) if piece]
+        if len(pieces) < 2 or any(marked.count(mark) % 2 for mark in _MARKS):
+            return marked
+        # One run of stars opens and closes nothing, and "in_to_ne" could be a name.
+        if "`" not in marked and len(_MARK_RUN.findall(marked)) < 2:
+            return marked
+        if "_" in marked and all(lexicon.is_word(piece.lower()) for piece in pieces):
+            return marked
+        word = "".join(pieces)
+        if not word.isalpha():
+            return read_substitutes(word, lexicon, disguised_post=False) or marked
+        is_word = len(word) > 2 and lexicon.is_word(unstretch(word, lexicon).lower())
+        return word if is_word else marked
+
+    return _MARKED_WORD.sub(strip, token) if _MARK_RUN.search(token) else token
 
 
 def _replace_tag(tag: re.Match[str]) -> str:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ._characters import has_marks, plain_characters, unstack_marks
 from ._decoding import decode_entities, decode_escapes
 from ._emoji import replace_emoji
+from ._fancy import MAYBE_FANCY, undo_fancy
 from ._fangs import has_bracketed_sign
 from ._indicators import indicators_in
 from ._lexicon import Lexicon
@@ -17,7 +18,7 @@ from ._mojibake import fix_encoding, may_be_misread
 from ._spacing import MAYBE_SPACED, join_spaced
 from ._spans import split_around
 from ._spelling import decipher
-from ._tokens import DISGUISE_FLAG, MOST_ROUNDS, TokenCleaner
+from ._tokens import DISGUISE_FLAG, MOST_ROUNDS, SHORTENERS, TokenCleaner
 
 _ASCII = bytes(range(128))
 # No character repair touches Latin letters up to Extended-A, or typeset punctuation.
@@ -28,15 +29,21 @@ _PLACEHOLDER = re.compile(r"(?<![\w/.-])http(?: [\w-]++(?:\.[\w-]++)++|(?![\w:/-
 class Normaliser:
     """Repairs a post and makes its links, mentions and emoji uniform."""
 
-    def __init__(self, lexicon: Lexicon, links: str, mentions: str, emoji: str) -> None:
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        links: str,
+        mentions: str,
+        emoji: str,
+        hidden_hosts: frozenset[str] = SHORTENERS,
+    ) -> None:
         self._lexicon = lexicon
         self._links = links
         self._emoji = emoji
         self._characters = Memo(self._clean_characters)
-        self._tokens = Memo(TokenCleaner(lexicon, links, mentions, disguised_post=False).clean)
-        self._disguised_tokens = Memo(
-            TokenCleaner(lexicon, links, mentions, disguised_post=True).clean
-        )
+        token_cleaner = partial(TokenCleaner, lexicon, links, mentions, hidden_hosts)
+        self._tokens = Memo(token_cleaner(disguised_post=False).clean)
+        self._disguised_tokens = Memo(token_cleaner(disguised_post=True).clean)
 
     def __call__(self, text: str) -> str:
         if self._links == "drop" and "http" in text:
@@ -80,6 +87,8 @@ class Normaliser:
             return text
         if has_marks(text):
             text = unstack_marks(text)
+        if MAYBE_FANCY.search(non_ascii):
+            text = undo_fancy(text, self._lexicon)
         return undo_lookalikes(text, self._lexicon) if SUSPECT_LETTER.search(non_ascii) else text
 
     def _clean_characters(self, word: str) -> str:

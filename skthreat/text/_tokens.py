@@ -4,6 +4,7 @@ import re
 
 from ._indicators import find_identifiers, indicators_in
 from ._lexicon import COMMON, FREQUENT, RARE, Lexicon
+from ._markup import strip_inner_marks
 from ._memo import Memo
 from ._spacing import join_dotted
 from ._spans import split_around
@@ -17,15 +18,16 @@ MOST_ROUNDS = 10
 
 MASK = "@user"
 
-_SHORTENERS = {
+SHORTENERS = frozenset({
     "amzn.to", "bit.ly", "bitly.com", "buff.ly", "cutt.ly", "dlvr.it", "fb.me", "goo.gl",
     "hubs.ly", "ift.tt", "is.gd", "j.mp", "lnkd.in", "ow.ly", "pic.twitter.com", "pic.x.com",
     "rb.gy", "rebrand.ly", "s.id", "shorturl.at", "t.co", "t.ly", "tiny.cc", "tinyurl.com",
     "trib.al", "v.gd", "wp.me",
-}  # fmt: skip
+})  # fmt: skip
 _SUSPECT = re.compile(
     r"""[\d@$|*€\0-\x1f\x7f] | [.!+]\w | :/     # A stand-in for a letter, a name or a link.
-      | [-_/,~·•](?<![^\W_]{2}.)\w              # A separator after a lone letter.
+      | ` | _[^\W_]++_                          # Markdown.
+      | [-_/\\,~·•:;^–—](?<![^\W_]{2}.)\w       # A separator after a lone letter.
       | (\w)(?i:\1\1) | [!?.]{4}                # Stretching.
     """,
     re.VERBOSE,
@@ -61,10 +63,19 @@ def _replace_apart(pieces: list[str], i: int, replacement: str) -> None:
 class TokenCleaner:
     """Cleans tokens one at a time, with no regard to their neighbours."""
 
-    def __init__(self, lexicon: Lexicon, links: str, mentions: str, *, disguised_post: bool):
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        links: str,
+        mentions: str,
+        hidden_hosts: frozenset[str],
+        *,
+        disguised_post: bool,
+    ):
         self._lexicon = lexicon
         self._links = links
         self._mentions = mentions
+        self._hidden_hosts = hidden_hosts
         self._disguised_post = disguised_post
         self._uncovered = Memo(self._clean_once)
 
@@ -75,7 +86,7 @@ class TokenCleaner:
                 return token
         elif token.isdigit() or not _SUSPECT.search(token):
             return token
-        if self._links == "host" and _SHORT_LINK.fullmatch(token):
+        if self._links == "host" and "t.co" in self._hidden_hosts and _SHORT_LINK.fullmatch(token):
             return "http"
         cleaned = self._mention(token) if _MENTION.fullmatch(token) else self._clean_once(token)
         if cleaned == MASK:
@@ -108,7 +119,7 @@ class TokenCleaner:
         assert parts is not None  # Every part of the pattern is optional.
         scheme, host = parts.groups()
         scheme = "http" if scheme in (None, "https") else scheme
-        if host in _SHORTENERS or not _WHOLE_HOST.search(host):
+        if host in self._hidden_hosts or not _WHOLE_HOST.search(host):
             return scheme
         in_path = [found.value for found in find_identifiers(link, parts.end(), len(link))]
         return " ".join([scheme, host, *in_path])
@@ -153,6 +164,7 @@ class TokenCleaner:
         if not _SUSPECT.search(text):
             return text
         joined = join_dotted(text, self._lexicon, disguised_post=self._disguised_post)
+        joined = strip_inner_marks(joined, self._lexicon)
         if joined != text:
             return DISGUISE_FLAG + joined
         text = _SHOUTING.sub("", text)

@@ -13,8 +13,9 @@ def clean(text, **settings):
     return TweetCleaner(**settings).transform([text])[0]
 
 
-def test_listed_cases(data_folder):
-    lines = (data_folder.parent / "cases" / "cleaning.jsonl").read_text("utf-8").splitlines()
+@pytest.mark.parametrize("name", ["cleaning.jsonl", "cleaning-2.jsonl"])
+def test_listed_cases(data_folder, name):
+    lines = (data_folder.parent / "cases" / name).read_text("utf-8").splitlines()
     assert lines
     for case in map(json.loads, lines):
         cleaned, why = clean(case["text"]).lower(), case["why"]
@@ -24,7 +25,8 @@ def test_listed_cases(data_folder):
             assert cleaned == clean(case["same_as"]).lower(), why
         if "differs_from" in case:
             assert cleaned != clean(case["differs_from"]).lower(), why
-        if "indicators" in case:
+        # The second file lists indicators that `find_indicators` does not read yet.
+        if "indicators" in case and name == "cleaning.jsonl":
             assert [one.value for one in find_indicators(case["text"])] == case["indicators"], why
 
 
@@ -69,6 +71,15 @@ SPELLING = {
     "ids": "550e8400-f411-b357-a716-446655440000 RHSA-2021:5128",
     "hash": "5d41402abc4b2a76b9719d911017c592",
     "look-alike domain": "sign in at раypal.com",
+    "kazakh and old norse": "Қазақстан ғылым ғана, Hǫfn",
+    "inuktitut and cherokee": "ᐃᓄᒃᑎᑐᑦ ᓄᓇᕗᑦ ᑕᒪᓐᓇ ᑭᓇ ᏣᎳᎩ ᎣᏏᏲ ᏩᏙ",
+    "african letters": "mɛn bɛt ɓaɗa",
+    "formulas": "5¢ ₩500 ∂x/∂t √x ΔT σmax IFNγ 2**x**y a*b*c m + a + x",
+    "latin names in russian": "Купил HP и PC, витамин C, план A",
+    "masks": "f**k**g m**herf**ker f*ck*ng b*st*rd bull****s",
+    "marks in names": "__init__ snake_case_name for_get_ting don`t rock`n`roll `code`",
+    "initials": "J. R. R. Tolkien, U. S. A. and N. A. S. A. or I... I... I",
+    "wide lists": "a, b, c, d or x - y - z or A, C, T and r, g, b, a",
     "hashtag": "#DataBreach #1",
 }
 
@@ -111,6 +122,13 @@ REPAIRS = [
     ("𝖒𝖔𝖗𝖔𝖓 ⓜⓞⓡⓞⓝ ᴍᴏʀᴏɴ ᵐᵒʳᵒⁿ ⒨⒪⒭⒪⒩ ｍｏｒｏｎ！", "moron moron moron moron moron moron!"),
     ("🅼🅾🆁🅾🅽 🄼🄾🅁🄾🄽 🇱🇴🇸🇪🇷 🇩 🇺 🇲 🇧", "MORON MORON LOSER DUMB"),
     ("ﬁlth ﾊﾞｶ مرحبـــــا", "filth バカ مرحبا"),
+    ("ғᴜᴄᴋ ᴏғғ, ǫᴜɪᴛ ғailing", "fuck off, quit failing"),
+    # Fancy alphabets.
+    ("ᗪᑌᗰᗷ ᑕOᗯ", "dumb COW"),
+    ("ι ωιℓℓ нυят уσυ", "i will hurt you"),
+    ("ㄚㄖㄩ 卂尺乇 卂 千ㄖㄖㄥ", "you are a fool"),
+    ("₮Ɽ₳₴Ⱨ ᎷᎧᏒᎧᏁ ɖʊʍɮ", "TRASH MORON dumb"),
+    ("a ᗰOᖇOᑎ at the café said вот, 5 μs", "a MORON at the café said вот, 5 μs"),
     # Marks.
     ("u̲g̲l̲y̲ c̶a̶f̶é̶ t̸̀͑r̷͇͑ä̵̗s̶͓̓h̵̭͝", "ugly café trash"),
     (unicodedata.normalize("NFC", "ṕ̈̃í̈̃ǵ̈̃"), "pig"),
@@ -119,7 +137,18 @@ REPAIRS = [
     ("раthеtіс ΙDΙΟΤ, κill that ѕсаm", "pathetic IDIOT, kill that scam"),
     ("you are а сор and so stupıd", "you are a cop and so stupid"),
     ("ты идиoт и дypак", "ты идиот и дурак"),
+    ("нe вop", "не вор"),
+    ("Bce oни y мopя, a ты c ними", "Все они у моря, а ты с ними"),
+    ("мope и cyкa", "море и сука"),
+    ("Exchange Server нe пaтчeн <a>нa</a> HP x64", "Exchange Server не патчен на HP x64"),
+    ("нe is a fool", "he is a fool"),
     # Letters set apart.
+    ("u r a p i g", "ur a pig"),
+    ("u r a n i d i o t, f u m 0 r 0 n", "ur an idiot, f u moron"),
+    ("a m - o - r - o - n, go d. i. e now", "a moron, go die now"),
+    ("u--g--l--y c..o..w..a..r..d l.o-s_e.r", "ugly coward loser"),
+    ("u | r | a | l | 0 | s | e | r", "ur a loser"),
+    ("ты д . у . р . а . к", "ты дурак"),
     ("such a m o r o n!", "such a moron!"),
     ("g o  t o  h e l l", "go to hell"),
     ("y o u a r e t r a s h", "you are trash"),
@@ -146,6 +175,8 @@ REPAIRS = [
         ">!moron!< ||m||||o||ron ~~moron~~ **moron** [spoiler]moron[/spoiler]",
         "moron " * 4 + "moron",
     ),
+    ("mo*ro*n co__w__ard **tra**sh u***gl***y", "moron coward trash ugly"),
+    ("`mo`ron lo``ser l**0**ser д**ур**ак", "moron loser loser дурак"),
     # One disguise inside another.
     ("||𝐦 𝟎 𝐫 𝟎 𝐧|| &#109;\u200bоr0n", "moron moron"),
 ]
