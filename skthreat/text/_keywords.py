@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
+from string import digits
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ from scipy import sparse
 
 from ..utils import StrOptions, Texts, check_params, check_texts
 from ._base import LANGUAGES, StatelessTextTransformer, check_words
-from ._lexicon import PAPER_KEYWORDS, Lexicon, stemmer_for
+from ._lexicon import ENGLISH, PAPER_KEYWORDS, Lexicon, stemmer_for
 from ._memo import Memo
 from ._normaliser import Normaliser
+from ._tokens import SHORTENERS
 from ._words import lower
 
 # Scripts without spaces, and Korean with its attached particles, are matched by character.
@@ -26,11 +28,19 @@ _TERM = regex.compile(
     rf"(?<!\w)@\w++|{_UNSPACED}|{_SPACED}++(?:(?:\+\+|\#)(?!\w))?|[.!?;]$", regex.VERSION1
 )
 _HASHTAG = regex.compile(r"#(\w++)")
-_HUMP = regex.compile(r"\p{Lu}++(?!\p{Ll})|\p{Lu}\p{Ll}++|\p{Lu}+(?=\p{Lu})|\p{Ll}++|\p{N}++")
+_HUMP = regex.compile(
+    r"\p{Lu}{2,}+s(?!\p{Ll})|\p{Lu}++(?!\p{Ll})|\p{Lu}\p{Ll}++|\p{Lu}+(?=\p{Lu})|\p{Ll}++|\p{N}++"
+)
 _LONGEST_HASHTAG = 60
+# Stemmers leave these endings on: "CVEs", "Log4j2", "SMBv1". "C2" is no version of "C".
+_ACRONYM_PLURAL = regex.compile(r"(?<![\w@])(\p{Lu}[\p{Lu}\p{N}]++)s\b")
+_VERSIONED = regex.compile(r"(\w{2,30}?\p{L})v?\d{1,4}")
+_NAME = regex.compile(r"\w++(?:\.\w++)*+")
 
 # Each node maps a stem to the next node, and None to the columns whose phrase ends there.
 Trie = dict[str | None, Any]
+# The keywords' stems that one word of a post can stand for. Most words have none.
+Term = tuple[str, ...]
 
 
 class _Index:
@@ -40,49 +50,62 @@ class _Index:
         self._language = language
         self._stem = stemmer_for(language)
         self._lexicon = Lexicon(language, _TERM.findall(" ".join(keywords)))
-        self._normalise = Normaliser(self._lexicon, links="host", mentions="keep", emoji="words")
-        self._token_stems = Memo(self._stems)
-        self._hashtag_stems = Memo(self._split_hashtag)
+        normaliser = partial(Normaliser, self._lexicon, "host", "keep", "words")
+        phrases = list(map(normaliser(hidden_hosts=frozenset()), keywords))
+        self._normalise = normaliser(hidden_hosts=self._unwanted_shorteners(phrases))
+        self._token_terms = Memo(self._terms)
+        self._hashtag_terms = Memo(self._split_hashtag)
         self._trie: Trie = {}
-        for column, keyword in enumerate(keywords):
-            stems = self._read(self._normalise(keyword).rstrip(".!?;"))
-            if not stems:
-                raise ValueError(f"The keyword {keyword!r} holds no word. Remove it.")
-            node = self._trie
-            for stem in stems:
-                node = node.setdefault(stem, {})
-            node.setdefault(None, []).append(column)
+        self._stems: set[str] = set()
+        for column, (keyword, phrase) in enumerate(zip(keywords, phrases, strict=True)):
+            for form in {phrase, _ACRONYM_PLURAL.sub(r"\1", phrase)}:
+                words = list(chain.from_iterable(map(_words, form.rstrip(".!?;").split())))
+                if not words:
+                    raise ValueError(f"The keyword {keyword!r} holds no word. Remove it.")
+                node = self._trie
+                for stem in (self._stem(lower(word, language)) for word in words):
+                    self._stems.add(stem)
+                    node = node.setdefault(stem, {})
+                node.setdefault(None, []).append(column)
 
     def columns(self, text: str) -> list[int]:
         """Return the columns of the keywords that a post holds, in order."""
         text = self._normalise(text)
         found = set(self._walk(self._read(text)))
         for hashtag in _HASHTAG.findall(text) if "#" in text else ():
-            found.update(self._walk(self._hashtag_stems[hashtag]))
+            found.update(self._walk(self._hashtag_terms[hashtag]))
         return sorted(found)
 
-    def _walk(self, stems: list[str]) -> Iterator[int]:
-        if self._trie.keys().isdisjoint(stems):
-            return
-        for start in [i for i, stem in enumerate(stems) if stem in self._trie]:
-            node = self._trie
-            for position in range(start, len(stems)):
-                if stems[position] not in node:
-                    break
-                node = node[stems[position]]
+    def _unwanted_shorteners(self, phrases: list[str]) -> frozenset[str]:
+        """Return the hosts that no keyword names, or "twitter" would match every picture's link."""
+        names = set(_NAME.findall(" ".join(phrases).lower()))
+        brands = {name for name in names if len(name) > 4 and not ENGLISH.frequency(name)}
+        return frozenset(h for h in SHORTENERS - names if h.partition(".")[0] not in brands)
+
+    def _walk(self, terms: list[Term]) -> Iterator[int]:
+        nodes: list[Trie] = []
+        for stems in terms if any(terms) else ():
+            nodes = [node[stem] for stem in stems for node in (self._trie, *nodes) if stem in node]
+            for node in nodes:
                 yield from node.get(None, ())
 
-    def _read(self, text: str) -> list[str]:
-        return list(chain.from_iterable(map(self._token_stems.__getitem__, text.split())))
+    def _read(self, text: str) -> list[Term]:
+        return list(chain.from_iterable(map(self._token_terms.__getitem__, text.split())))
 
-    def _stems(self, token: str) -> tuple[str, ...]:
-        token = lower(token, self._language)
-        # A tuple, which the garbage collector need not visit again and again in the memo.
-        if token.isascii() and token.isalpha():
-            return (self._stem(token),)
-        return tuple(map(self._stem, _TERM.findall(token)))
+    def _terms(self, token: str) -> tuple[Term, ...]:
+        # Tuples, which the garbage collector need not visit again and again in the memo.
+        return tuple(map(self._term, _words(token)))
 
-    def _split_hashtag(self, hashtag: str) -> list[str]:
+    def _term(self, word: str) -> Term:
+        plain = lower(word, self._language)
+        forms = [plain]
+        if word[-1].isdigit() and (name := _VERSIONED.fullmatch(plain)):
+            forms += [name[1], plain.rstrip(digits)]
+        elif word[-1] == "s" and self._stem(plain[:-1]) in self._stems and _is_plural(word):
+            forms.append(plain[:-1])
+        return tuple(set(map(self._stem, forms)) & self._stems)
+
+    def _split_hashtag(self, hashtag: str) -> list[Term]:
         """Read "#StopRansomware" by its capitals, and "#stopransomware" by the word list."""
         words: list[str] = []
         for part in _HUMP.findall(hashtag[:_LONGEST_HASHTAG]):
@@ -92,15 +115,25 @@ class _Index:
         return self._read(" ".join(words))
 
 
+def _words(token: str) -> list[str]:
+    return [token] if token.isascii() and token.isalpha() else _TERM.findall(token)
+
+
+def _is_plural(word: str) -> bool:
+    """Tell "IPs" and "cves" from "dns" and "news"."""
+    is_name = len(word) > 3 and word.isalnum() and not ENGLISH.frequency(word.lower())
+    return is_name or _ACRONYM_PLURAL.fullmatch(word) is not None
+
+
 _shared_index = lru_cache(maxsize=4)(_Index)
 
 
 class KeywordMatcher(StatelessTextTransformer):
     """Mark which keywords and phrases each post holds.
 
-    A keyword matches whole words in any case, through inflection ("worm" and "worms"), inside
-    hashtags ("#StopRansomware") and through the disguises that :class:`TweetCleaner` undoes. It
-    learns nothing, and works unfitted.
+    A keyword matches whole words in any case, through inflection ("worms", "CVEs"), before a
+    version ("Log4j2"), inside hashtags ("#StopRansomware") and the hosts of links, and through the
+    disguises that :class:`TweetCleaner` undoes. It learns nothing, and works unfitted.
 
     Parameters
     ----------

@@ -36,6 +36,27 @@ def test_default_keywords(post, expected):
         ("zero-day", "a zero day", "zero long days"),
         ("Emotet", "new em0tet wave", "new emote wave"),
         ("CVE-2021-44228", "see https://example.org/cve-2021-44228", "CVE-2021-442280"),
+        ("CVE", "three new CVEs.", "a curve"),
+        ("CVE", "three new cves", "@CVEs"),
+        ("CVEs", "one CVE", "one CV"),
+        ("RCE bug", "#NewRCEs: RCEs bugs", "RCEs and bugs"),
+        ("VPN", "#FreeVPNs", "#FreeVPS"),
+        ("IP", "two IPs", "an IPA"),
+        ("cves", "new CVEs", "new CVs"),
+        ("CVEs", "NEW CVES", "NEW CVS"),
+        ("HTTP", "plain HTTP", "only HTTPS"),
+        ("DNS", "dns is down", "a DN"),
+        ("new", "a new one", "the news"),
+        ("log4j exploit", "Log4j2 exploits", "log4js2x exploit"),
+        ("SMB", "turn SMBv1 off", "turn SMBus off"),
+        ("APT28", "apt28 again", "APT29 and an APT"),
+        ("C", "written in C", "a C2 server"),
+        ("bit.ly", "see https://bit.ly/3xYz", "a bit of https://ow.ly/3xYz"),
+        ("bit[.]ly", "see bit.ly/3xYz", "see https://t.co/3xYz"),
+        ("t.co", "see https://t.co/3xYz", "see https://bit.ly/3xYz"),
+        ("TinyURL", "see https://tinyurl.com/a", "see https://tiny.cc/a"),
+        ("twitter", "on Twitter", "look pic.twitter.com/Q1"),
+        ("bit", "a bit", "see https://bit.ly/3xYz"),
         ("C++", "written in c++.", "written in C"),
         ("@acme", "hello @Acme", "hello acme"),
         ("🔪", "soon 🔪", "soon 🌷"),
@@ -45,6 +66,11 @@ def test_default_keywords(post, expected):
 )
 def test_own_keywords(keyword, hit, miss):
     assert KeywordMatcher(keywords=[keyword]).transform([hit, miss]).tolist() == [[1], [0]]
+
+
+def test_a_word_matches_both_its_name_and_its_version():
+    keywords = ["log4j", "log4j2", "log4j1", "log4j2 CVE"]
+    assert matches("Log4j2 CVEs", keywords=keywords) == ["log4j", "log4j2", "log4j2 CVE"]
 
 
 def test_inflection_follows_the_language():
