@@ -3,6 +3,11 @@
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 FILLER = "the a this that today again here there we they said saw about with from very".split()  # noqa: SIM905
 MARKERS = [["nice", "thanks", "lunch"], ["fool", "idiot", "loser"], ["exploit", "malware", "flaw"]]
@@ -31,3 +36,31 @@ def make_labelled_posts(n_posts, seed=0):
     chances = expit(present @ np.array([6.0, 4.0]) - 3.5)
     labels = (rng.rand(n_posts, 3) < chances).astype(int)
     return posts, pd.DataFrame(labels, columns=["insult", "threat", "spam"]), chances
+
+
+def make_table(n_posts, seed=0):
+    """Return posts beside other columns. An insult is abuse only from a new account."""
+    rng = np.random.RandomState(seed)
+    posts, labels, _ = make_labelled_posts(n_posts, seed)
+    table = pd.DataFrame(
+        {
+            "id": range(n_posts),
+            "parent": rng.permutation(posts),
+            "message": posts,
+            "age": rng.randint(0, 100, n_posts),
+            "channel": rng.choice(["007", "news"], n_posts),
+            "room": rng.choice([7, 8], n_posts),
+            "verified": rng.rand(n_posts) < 0.5,
+        }
+    )
+    return table, (labels["insult"] & (table["age"] < 70)).astype(int)
+
+
+def make_table_model(kind=Pipeline):
+    columns = make_column_transformer(
+        (TfidfVectorizer(), "parent"),
+        (TfidfVectorizer(), "message"),
+        (StandardScaler(), ["age"]),
+        (OneHotEncoder(), ["channel", "room", "verified"]),
+    )
+    return kind([("columns", columns), ("classify", LogisticRegression(C=10))])

@@ -21,6 +21,7 @@ from ._parsing import (
     reading_options,
 )
 from ._scores import describe_audit, describe_scores
+from ._targets import add_by_label, add_threshold, by_label, labels_of_model
 
 if TYPE_CHECKING:
     from ..evaluation.report import Report
@@ -30,6 +31,7 @@ skthreat evaluate threats.skthreat test.csv
 skthreat evaluate threats.skthreat test.csv --train labelled.csv --report report.html
 skthreat evaluate threats.skthreat test.csv --prevalence 0.01 --group-by source
 skthreat evaluate hf:unitary/toxic-bert comments.csv --threat-label rude,hateful
+skthreat evaluate abuse.skthreat test.csv --label-column insult --label-column threat
 """
 _RESAMPLED = {"macro_f1": "macro-F1", "mcc": "MCC", "average_precision": "average precision"}
 
@@ -44,9 +46,8 @@ def register(commands: Any) -> None:
     add(
         "--mistakes",
         type=int,
-        default=5,
         metavar="N",
-        help="of each kind on the page; with 0 it holds no post (default: 5)",
+        help="of each kind on the page; with 0 it holds no post (default: 5, or 2 for each label)",
     )
     add(
         "--group-by",
@@ -63,13 +64,9 @@ def register(commands: Any) -> None:
         metavar="FILE",
         help="the training posts, to score without their near copies; may be repeated",
     )
-    add(
-        "--prevalence",
-        type=float,
-        metavar="SHARE",
-        help="the share of threats in live posts, for the precision to expect there",
-    )
-    add("--threshold", type=float, metavar="SCORE", help="flag from this score up, from 0 to 1")
+    meaning = "the share of threats in live posts, for the precision to expect there"
+    add_by_label(add, "--prevalence", meaning)
+    add_threshold(add)
     add_positive(parser)
     add(
         "--threat-label",
@@ -88,37 +85,42 @@ def run(arguments: argparse.Namespace) -> None:
     page with curves, other thresholds, and the worst mistakes explained.
     """
     from ..evaluation import options_if_reviewed
-    from ..evaluation.report import evaluate, read_with_groups
+    from ..evaluation.report import evaluate, read_with_groups, scorer_to_evaluate
     from ..io import check_output, list_parts
 
-    if arguments.mistakes < 0:
+    if (arguments.mistakes or 0) < 0:
         raise ValueError(f"--mistakes is 0 or more, not {arguments.mistakes}.")
     if [arguments.file, *arguments.train].count("-") > 1:
         raise ValueError("Only one input can be a pipe. Give the others as files.")
+    tested = list_parts(arguments.file)
     training = [part for name in arguments.train for part in list_parts(name)]
     if arguments.report not in (None, "-"):
-        files = [part.path for part in [*list_parts(arguments.file), *training]]
+        files = [part.path for part in [*tested, *training]]
         inputs = [arguments.model, *files]
         check_output(arguments.report, overwrite=arguments.overwrite, inputs=inputs)
     options = reading_options(arguments)
-    texts, labels, groups = read_with_groups(arguments.file, group_by=arguments.group_by, **options)
+    model, positive = load_named_model(arguments)
+    scorer, own = scorer_to_evaluate(model, positive), labels_of_model(model)
+    texts, labels, groups = read_with_groups(
+        arguments.file, group_by=arguments.group_by, model=scorer, **options
+    )
     if options_if_reviewed(arguments.file, options) is not None:
         warnings.warn(
             "Posts from `skthreat review` are harder than most, so these scores are too low. Test "
             "on posts that are drawn at random.",
             stacklevel=1,
         )
+    options["model_text_column"] = scorer.inputs.text_column
     chunks = (chunk for part in training for chunk in part.chunks(**options))
     train_texts = [text for chunk in chunks for text in chunk.texts]
-    model, positive = load_named_model(arguments)
     report = evaluate(
         model,
         texts,
         labels,
         groups=groups,
         train_texts=train_texts if training else None,
-        prevalence=arguments.prevalence,
-        threshold=arguments.threshold,
+        prevalence=by_label(arguments, "prevalence", own),
+        threshold=by_label(arguments, "threshold", own),
         positive=positive,
         threat_label=arguments.threat_label,
     )
@@ -140,7 +142,10 @@ def _paragraphs(report: "Report") -> Iterator[str]:
     threshold = "" if report.threshold is None else f", from a score of {report.threshold:.3f}"
     heading = f"Scores on {n_posts}. To flag: {joined(report.threats)}{threshold}."
     yield "\n".join([heading, *report.remarks])
-    yield describe_scores(report.scores)
+    parts = report.by_label.items()
+    thresholds = {label: part.threshold for label, part in parts}
+    prevalences = {label: part.prevalence for label, part in parts}
+    yield describe_scores(report.scores, prevalences or None, thresholds)
     if len(resampled := report.intervals.loc[list(_RESAMPLED)].dropna()):
         ranges = (
             f"{_RESAMPLED[name]} {percent(low)} to {percent(high)}"

@@ -6,6 +6,7 @@ from typing import Any
 
 from ._output import joined, show, table
 from ._parsing import add_command, add_model
+from ._targets import as_flags
 
 _EXAMPLES = """
 skthreat info threats.skthreat
@@ -45,7 +46,9 @@ def _rows(manifest: dict[str, Any]) -> list[tuple[str, str]]:
         "Classes": [joined(manifest["classes"] or [])],
         "Threat": [joined(manifest["threat"] or [])],
         "Threshold": thresholds,
-        "Chosen for": [f"{name} {value}" for name, value in targets.items()],
+        "Chosen for": [
+            f"{name} {own}" for name, value in targets.items() for own in as_flags(value)
+        ],
     }
     if "format" in manifest:
         facts |= _facts_of_a_file(manifest)

@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..utils import listed
 from ._output import joined, note
 from ._parsing import reading_options
 
@@ -13,19 +14,26 @@ if TYPE_CHECKING:
 
 
 def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFrame":
-    """Return `text`, `label`, `time`, which may be missing, and `reviewed`."""
+    """Return `text`, the labels, `time`, which may be missing, and `reviewed`."""
     import pandas as pd
 
-    from ..io import tidy_labels
+    from ..io import is_shares, tidy_labels
 
     obstacles: list[str] = []
     tables = [_read(file, arguments, obstacles) for file in files]
-    _join_classes(files, tables, arguments)
+    if any("label" not in table for table in tables):
+        tables = _join_labels(files, tables)
+    elif any(is_shares(table["label"]) for table in tables):
+        tables = list(map(_with_shares, files, tables))
+    else:
+        _join_classes(files, tables, arguments)
     posts = pd.concat(tables, ignore_index=True)
     if obstacles and _wants_times(arguments) and posts["time"].isna().all():
         raise ValueError(obstacles[0])
     for obstacle in obstacles:
         warnings.warn(f"{obstacle} Its times are not used.", stacklevel=1)
+    if "label" not in posts:
+        return posts
     # Two files may spell one class in two ways.
     posts["label"] = labels = tidy_labels(posts["label"])
     if labels.nunique() < 2:
@@ -34,13 +42,57 @@ def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFr
             "harmless posts: add some, or choose another column with --label-column."
         )
     known, typed = set(labels[~posts["reviewed"]]), set(labels[posts["reviewed"]])
-    if known and (new := sorted(typed - known)):
+    if known and not is_shares(labels) and (new := sorted(typed - known)):
         warnings.warn(
             f"Only reviewed posts have the labels {joined(new)}; the others have "
             f"{joined(sorted(known))}. Each is a class of its own, so mend any that is mistyped.",
             stacklevel=1,
         )
     return posts
+
+
+def _join_labels(files: list[str], tables: list["pd.DataFrame"]) -> list["pd.DataFrame"]:
+    """Give each of several labels one name. A file that lacks one does not judge it."""
+    import pandas as pd
+
+    from ..decision import label_key, names_a_threat
+    from ..io import label_columns, labels_of
+
+    found = list(map(labels_of, tables))
+    names: dict[str | None, str] = {}
+    for name in (name for labels in found if labels.ndim == 2 for name in labels):
+        names.setdefault(label_key(name), name)
+    results = []
+    for file, table, labels in zip(files, tables, found, strict=True):
+        if labels.ndim == 1:  # No post there happens to have two labels.
+            keys = labels.map(label_key)
+            if any(key not in names and names_a_threat(key) is not False for key in set(keys)):
+                raise ValueError(
+                    f"{file} has one class for each post ({listed(labels.unique())}), but another "
+                    f"file has several labels ({listed(names.values())}). Give it those labels too."
+                )
+            labels = pd.DataFrame({name: keys == key for key, name in names.items()}, dtype=float)
+        labels = labels.rename(columns=lambda name: names[label_key(name)])
+        if absent := [name for name in names.values() if name not in labels]:
+            note(f"{file} does not have the labels {joined(absent)}, so it does not judge them.")
+        results.append(table[["text", "time", "reviewed"]].assign(**label_columns(labels)))
+    return results
+
+
+def _with_shares(file: str, table: "pd.DataFrame") -> "pd.DataFrame":
+    """Turn a file's yes and no into shares, to join those of another."""
+    from ..decision import label_key, names_a_threat
+    from ..io import is_shares
+
+    if is_shares(labels := table["label"]):
+        return table
+    sides = {label: names_a_threat(str(label_key(label))) for label in labels.unique()}
+    if None in sides.values():
+        raise ValueError(
+            f"{file} has the labels {listed(sides)}, but another file has shares of votes. Give "
+            "it 0 and 1, or shares too."
+        )
+    return table.assign(label=labels.map(sides).astype(float))
 
 
 def _join_classes(

@@ -9,7 +9,11 @@ from ..utils import printable
 
 _READING: dict[str, dict[str, Any]] = {
     "--text-column": {"metavar": "NAME", "help": "by name, by number from 1, or as record.text"},
-    "--label-column": {"metavar": "NAME", "help": "by name or by number from 1"},
+    "--label-column": {
+        "action": "append",
+        "metavar": "NAME",
+        "help": "by name or by number from 1; repeat it for a column for each label",
+    },
     "--format": {"help": "csv, json, parquet, excel or lines"},
     "--separator": {"metavar": "CHAR", "help": 'one character, or "tab"'},
     "--encoding": {"metavar": "NAME", "help": "such as cp1252 (default: utf-8)"},

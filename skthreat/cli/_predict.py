@@ -15,11 +15,12 @@ from ._parsing import (
     add_reading,
     reading_options,
 )
+from ._targets import add_threshold, by_label, labels_of_model
 
 _EXAMPLES = """
 skthreat predict threats.skthreat export.csv -o scored.csv
 echo "New exploit for our VPN gateway" | skthreat predict threats.skthreat -
-skthreat predict hf:unitary/toxic-bert comments.jsonl.gz --threshold 0.8
+skthreat predict hf:unitary/toxic-bert comments.jsonl.gz --threshold 0.8 --threshold threat=0.3
 skthreat predict threats.skthreat parts/ -o scored.parquet --scheduler tcp://127.0.0.1:8786
 """
 
@@ -37,7 +38,7 @@ def register(commands: Any) -> None:
     )
     add_overwrite(parser)
     add_positive(parser)
-    add("--threshold", type=float, metavar="SCORE", help="flag from this score up, from 0 to 1")
+    add_threshold(add)
     add("--scheduler", metavar="ADDRESS", help="score on the workers of this Dask scheduler")
     add("--batch-size", type=int, metavar="N", help="posts that a model or worker gets at once")
     add_encoder_folder(parser)
@@ -49,6 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     Writes every row, in order and with its own columns, plus `prediction` and
     `score`, the probability of a threat. Beyond two classes, each has a score too.
+    With several labels, `predicted_labels` holds all that reach their threshold.
     """
     from ..io import check_output
     from ..scoring import PostScorer, score_files
@@ -57,7 +59,8 @@ def run(arguments: argparse.Namespace) -> None:
         inputs = [arguments.model, *arguments.files]
         check_output(arguments.output, overwrite=arguments.overwrite, inputs=inputs)
     model, positive = load_named_model(arguments)
-    scorer = PostScorer(model, positive=positive, threshold=arguments.threshold)
+    threshold = by_label(arguments, "threshold", labels_of_model(model))
+    scorer = PostScorer(model, positive=positive, threshold=threshold)
     start = time.perf_counter()
     tally = score_files(
         scorer,
@@ -68,7 +71,9 @@ def run(arguments: argparse.Namespace) -> None:
         scheduler=arguments.scheduler,
         **reading_options(arguments),
     )
+    each = joined(f"{label} ({n:,})" for label, n in tally.by_label.items())
+    what = f". By label: {each}" if scorer.multilabel else f" as {joined(scorer.threats)}"
     note(
         f"Scored {counted(tally.n_posts, 'post')} in {time.perf_counter() - start:.1f} s, and "
-        f"flagged {tally.n_flagged:,} as {joined(scorer.threats)}."
+        f"flagged {tally.n_flagged:,}{what}."
     )

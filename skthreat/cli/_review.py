@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
     """Pick the posts that are most worth labelling.
 
     They are near the model's threshold and unlike each other. Fill in the `label`
-    column, then give the file to `train` beside the first one.
+    column, or each label's, then give the file to `train` beside the first one.
     """
     import numpy as np
     import pandas as pd
@@ -78,8 +78,9 @@ def run(arguments: argparse.Namespace) -> None:
 
     sizes = np.zeros(len(parts), dtype=np.intp)
     with progress_bar("Scoring", 0, " posts") as bar:
-        batches = batches_of(_chunks(parts, options, sizes, bar), BATCH_SIZE)
-        texts = pick_from_batches(scorer, (batch.texts for batch in batches), arguments.n, labelled)
+        batches = batches_of(_chunks(scorer, parts, options, sizes, bar), BATCH_SIZE)
+        found = pick_from_batches(scorer, (batch.posts for batch in batches), arguments.n, labelled)
+    texts = found["text"]
     if not len(texts):
         raise ValueError("No post is left to review: all are empty or labelled. Give other posts.")
     sources = np.searchsorted(np.cumsum(sizes), texts.index, side="right")
@@ -88,11 +89,17 @@ def run(arguments: argparse.Namespace) -> None:
         "source_file": [parts[source].path for source in sources],
         "source_row": texts.index.to_numpy() - (np.cumsum(sizes) - sizes)[sources] + 1,
     }
-    write_for_review(pd.DataFrame(picks), arguments.output)
+    context = pd.DataFrame(found["others"].tolist(), columns=scorer.inputs.others)
+    labels = scorer.classes.tolist() if scorer.multilabel else []
+    write_for_review(pd.DataFrame(picks), arguments.output, labels, context)
     is_short = len(texts) < min(arguments.n, sizes.sum())
     short = "; the others are empty, labelled or near copies" if is_short else ""
     note(f"Picked {len(texts):,} of {counted(sizes.sum(), 'post')}{short}.")
-    note(f"Fill the label column with one of: {joined(scorer.classes)}. Blank rows are left out.")
+    if labels:
+        note(f"Write 1 or 0 under each label: {joined(labels)}. A blank cell counts as not judged.")
+    else:
+        classes = joined(scorer.classes)
+        note(f"Fill the label column with one of: {classes}. Blank rows are left out.")
 
 
 def _check_output(arguments: argparse.Namespace, inputs: list[str]) -> None:
@@ -107,14 +114,16 @@ def _check_output(arguments: argparse.Namespace, inputs: list[str]) -> None:
 
 
 def _chunks(
-    parts: list["Part"], options: dict[str, Any], sizes: Any, bar: Any
-) -> Iterator["Chunk"]:
+    scorer: Any, parts: list["Part"], options: dict[str, Any], sizes: Any, bar: Any
+) -> Iterator[tuple["Chunk", Any]]:
     """Yield the chunks of all parts, and count each part's posts into `sizes`."""
+    from ..scoring import chunks_for
+
     for number, part in enumerate(parts):
-        for chunk in part.chunks(**options):
+        for chunk, posts in chunks_for(scorer.inputs, part, **options):
             sizes[number] += len(chunk.texts)
             bar.update(len(chunk.texts))
-            yield chunk
+            yield chunk, posts
 
 
 def _labelled(file: str, options: dict[str, Any]) -> list[str]:
@@ -134,7 +143,7 @@ def _labelled(file: str, options: dict[str, Any]) -> list[str]:
             posts = read({"label_column": options.get("label_column")})
         except ReadError:
             raise error from None
-    if "label" not in posts:
+    if list(posts) == ["text"]:
         raise ValueError(f"{file} has no labels. Name their column with --label-column.")
-    texts = posts["text"][posts["label"].notna()]
+    texts = posts["text"][posts.drop(columns="text").notna().any(axis=1)]
     return (texts if own is None else unguarded(texts)).tolist()

@@ -24,6 +24,7 @@ def final_model(
 ) -> tuple[Any, str]:
     """Return the model to save, and a sentence that says which it is."""
     from ..exceptions import UnreachableTargetError
+    from ..io import labels_of
 
     if trial.split is None:
         return (
@@ -42,7 +43,7 @@ def final_model(
         return trial.model, f"{tested}; --refit fits it on all."
     note("Training again, on all posts...")
     try:
-        model.fit(posts["text"], posts["label"])
+        model.fit(posts["text"], labels_of(posts))
     except UnreachableTargetError as error:
         warnings.warn(f"The second fit, on all posts, is not saved. {error}", stacklevel=1)
         return trial.model, f"{tested}."

@@ -1,9 +1,9 @@
 """A model's scores, laid out for a reader."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..utils import percent
-from ._output import counted, table
+from ._output import counted, joined, table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +34,10 @@ def describe_split(split: "Split", posts: "pd.DataFrame") -> str:
     return "\n".join(lines)
 
 
-def describe_scores(scores: "Scores", prevalence: float | None = None) -> str:
+def describe_scores(scores: "Scores", prevalence: Any = None, thresholds: Any = None) -> str:
+    """With several labels, `thresholds` and any `prevalence` are dicts by label."""
+    if scores.by_label:
+        return _describe_labels(scores, prevalence or {}, thresholds)
     overall = [
         ("", "%", "95 % range", ""),
         _rate("Precision", scores.precision, "flagged posts are threats"),
@@ -54,6 +57,40 @@ def describe_scores(scores: "Scores", prevalence: float | None = None) -> str:
         for label, precision, recall, f1, posts in scores.by_class.itertuples()
     ]
     return f"{table(overall)}\n\n{table(by_class)}"
+
+
+def _describe_labels(scores: "Scores", prevalences: Any, thresholds: Any) -> str:
+    overall = [
+        ("", "%", "95 % range", ""),
+        _rate("Precision", scores.precision, "flagged posts should be"),
+        _rate("Recall", scores.recall, "posts with a label are flagged"),
+        _rate("False alarms", scores.false_alarms, "harmless posts are flagged"),
+        _rate("Accuracy", scores.accuracy, "posts get all their labels right"),
+        ("Macro-F1", percent(scores.macro_f1), "", "the mean of the labels"),
+        ("MCC", percent(scores.mcc), "", "the mean of the labels"),
+        ("Average precision", percent(scores.average_precision), "", "the mean of the labels"),
+    ]
+    each = [("Label", "Precision", "Recall", "F1", "Average precision", "Posts", "Threshold")]
+    expected = []
+    for label, own in scores.by_label.items():
+        precision, recall = (
+            f"{percent(rate.value)} ({_range(*rate.interval)})" if rate.total else "-"
+            for rate in (own.precision, own.recall)
+        )
+        ranks, posts = (
+            percent(own.average_precision),
+            f"{own.recall.total:,} of {own.accuracy.total:,}",
+        )
+        each.append(
+            (label, precision, recall, percent(own.f1), ranks, posts, f"{thresholds[label]:.3f}")
+        )
+        if (share := prevalences.get(label)) and own.precision.total and own.recall.total:
+            value, low, high = own.precision_at(share)
+            expected.append(
+                f"Where {100 * share:g} % of posts have the label {joined([label])}, expect a "
+                f"precision of {percent(value)} % ({_range(low, high)})."
+            )
+    return "\n\n".join(filter(None, [table(each), table(overall), "\n".join(expected)]))
 
 
 def describe_audit(groups: "pd.DataFrame") -> str:

@@ -5,13 +5,14 @@ import time
 import warnings
 from typing import TYPE_CHECKING, Any
 
+from ..utils import quoted
 from ._labelled import read_labelled
 from ._output import counted, joined, note, show
 from ._parsing import add_command, add_overwrite, add_positive, add_reading
 from ._saving import REFIT_BELOW, final_model, save_model, spare_name
 from ._scores import describe_scores, describe_split
 from ._settings import apply_settings, parse_setting
-from ._targets import add_targets, apply_targets, describe_targets
+from ._targets import add_targets, apply_targets, check_targets, describe_targets, labels_of_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +23,8 @@ _EXAMPLES = """
 skthreat train labelled.csv -o threats.skthreat
 skthreat train labelled.xlsx -o abuse.skthreat --profile fast --positive hate,offensive
 skthreat train labelled.csv -o threats.skthreat --min-precision 0.9 --prevalence 0.05
-skthreat train old.csv new.csv -o threats.skthreat --overwrite --set threshold=0.8
+skthreat train votes.csv -o abuse.skthreat --label-column insult --label-column threat
+skthreat train old.csv new.csv -o threats.skthreat --overwrite --threshold 0.8
 skthreat train tweets.tsv -o rnn.skthreat --system neighbour-rnn --set classify__epochs=5
 """
 _FEW_POSTS = 50
@@ -97,7 +99,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..decision import Target
     from ..evaluation import fit_and_test
     from ..exceptions import UnreachableTargetError
-    from ..io import check_output, list_parts, threat_labels
+    from ..io import check_output, labels_of, list_parts
     from ..pipelines import count_once
 
     if arguments.output == "-":
@@ -106,10 +108,9 @@ def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output, overwrite=arguments.overwrite, inputs=files)
     model = _make_model(arguments)
     posts = read_labelled(files, arguments)
-    texts, labels = posts["text"], posts["label"]
-    positive = model.pos_label if arguments.positive is None else arguments.positive
-    model.set_params(pos_label=threat_labels(labels, positive))
-    counts = joined(f"{label} ({n:,})" for label, n in labels.value_counts().items())
+    texts, labels = posts["text"], labels_of(posts)
+    apply_targets(model, arguments, list(labels) if labels.ndim == 2 else None)
+    counts = _choose_threat(model, labels, arguments)
     note(f"Read {counted(len(texts), 'post')}: {counts}. To flag: {joined(model.pos_label)}.")
     copies = count_once(texts, Target.read(labels, len(labels))[1]).counts
     if copies.n_copies or copies.n_conflicts:
@@ -145,24 +146,60 @@ def run(arguments: argparse.Namespace) -> None:
         spare = spare_name(arguments.output)
         save_model(error.trial.model, spare, arguments, start)
         _show_test(error.trial, posts)
+        own = labels_of_model(error.trial.model) or ()
+        label = next((f"{x}=" for x in own if f"the label {quoted(x)}:" in str(error)), "")
         raise UnreachableTargetError(
             f"{error}\nNothing is written to {arguments.output}. The model is kept as {spare}, "
             "with its usual threshold. To come nearest to the target without training again, "
-            f"use it with --threshold {error.threshold:.8g}"
+            f"use it with --threshold {label}{error.threshold:.8g}"
         ) from None
     fitted, verdict = final_model(model, posts, trial, arguments)
     # Before any result, since a closed pipe must not cost the model.
     save_model(fitted, arguments.output, arguments, start)
     _show_test(trial, posts)
-    if targets := fitted.targets_:
-        show(describe_targets(targets, fitted.threshold_))
+    if fitted.targets_ or labels.ndim == 2:
+        show(describe_targets(fitted))
     show(verdict)
 
 
+def _choose_threat(model: Any, labels: Any, arguments: argparse.Namespace) -> str:
+    """Tell the model which labels flag a post, and return how many posts have each."""
+    import numpy as np
+
+    from ..decision import threat_mask
+    from ..io import is_shares, threat_labels
+
+    positive = model.pos_label if arguments.positive is None else arguments.positive
+    if labels.ndim == 2:
+        names = np.array(list(labels), dtype=object)
+        threat = threat_mask(positive, names, multilabel=True, by_name=True)
+        model.set_params(pos_label=names[threat].tolist())
+        judged = {name: cells.dropna() for name, cells in labels.items()}
+        return joined(
+            f"{name} ({(cells >= 0.5).sum():,}"
+            + (")" if len(cells) == len(labels) else f" of {len(cells):,} judged)")
+            for name, cells in judged.items()
+        )
+    if is_shares(labels):
+        model.set_params(pos_label=threat_labels([0, 1], positive))
+        return f"shares of votes, of which {(labels >= 0.5).sum():,} are a half or more"
+    model.set_params(pos_label=threat_labels(labels, positive))
+    return joined(f"{label} ({n:,})" for label, n in labels.value_counts().items())
+
+
 def _show_test(trial: "Trial", posts: "pd.DataFrame") -> None:
-    if trial.split is not None and trial.scores is not None:
-        show(describe_split(trial.split, posts) + "\n")
-        show(describe_scores(trial.scores, trial.model.prevalence) + "\n")
+    from ..decision import for_each_head
+
+    if trial.split is None or trial.scores is None:
+        return
+    model = trial.model
+    prevalence, thresholds = model.prevalence, None
+    if labels := labels_of_model(model):
+        shares = for_each_head(prevalence, model.target_, "--prevalence")
+        prevalence = dict(zip(labels, shares, strict=True))
+        thresholds = dict(zip(labels, model.threshold_, strict=True))
+    show(describe_split(trial.split, posts) + "\n")
+    show(describe_scores(trial.scores, prevalence, thresholds) + "\n")
 
 
 def _make_model(arguments: argparse.Namespace) -> Any:
@@ -183,5 +220,5 @@ def _make_model(arguments: argparse.Namespace) -> Any:
         make = getattr(pipelines, f"make_{arguments.system.replace('-', '_')}")
         model = make(paper=arguments.paper, **settings)
     apply_settings(model, arguments.set)
-    apply_targets(model, arguments)
+    check_targets(arguments, model.get_params(deep=False))
     return model

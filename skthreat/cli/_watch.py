@@ -10,6 +10,7 @@ from typing import Any
 
 from ._model import load_named_model
 from ._parsing import add_command, add_encoder_folder, add_model, add_positive
+from ._targets import add_threshold, by_label, labels_of_model
 
 _EXAMPLES = """
 skthreat watch threats.skthreat --source bluesky --keywords ransomware,exploit --languages en
@@ -49,7 +50,7 @@ def register(commands: Any) -> None:
     add("--accounts", **_LIST, help="score only the posts of these")
     add("--keywords", **_LIST, help="score only posts with one of these words or phrases")
     add("--languages", **_LIST, help="score only posts in these, such as en,de")
-    add("--threshold", type=float, metavar="SCORE", help="alert from this score up, from 0 to 1")
+    add_threshold(add)
     add("--window", type=float, metavar="SECONDS", help="fold copies this long (default: 3600)")
     add("--allow", **_LIST, help="further domains that are no indicators")
     add("--no-default-allow", action="store_true", help="report well-known domains too")
@@ -90,10 +91,11 @@ def run(arguments: argparse.Namespace) -> None:
         model,
         source,
         positive=positive,
+        threshold=by_label(arguments, "threshold", labels_of_model(model)),
         outputs=outputs,
         on_notice=line.notice,
         **lists,
-        **_given(arguments, ["threshold", "state", "window", "deadline", "queue_size"]),
+        **_given(arguments, ["state", "window", "deadline", "queue_size"]),
     )
     with line.showing(watcher.status), _stopping_on_signals(watcher):
         watcher.run()

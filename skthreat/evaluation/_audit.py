@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..scoring import as_scorer
 from ..utils import wilson
-from ._scores import known_labels
+from ._scores import outcomes_by_side
 
 NO_GROUP = "(none)"
 
@@ -71,10 +71,11 @@ def audit_model(model: Any, texts: Any, labels: ArrayLike, groups: Any) -> pd.Da
     ----------
     model : estimator or PostScorer
         Anything that `PostScorer` takes.
-    texts : texts of shape (n_posts,)
-        Posts that the model has not seen.
-    labels : array-like of shape (n_posts,)
-        Their classes, as the model names them; or booleans that say which posts are threats.
+    texts : texts of shape (n_posts,), or a table
+        Posts that the model has not seen, with any other columns that it was fitted on.
+    labels : array-like of shape (n_posts,) or (n_posts, n_labels)
+        Their classes, as the model names them; booleans that say which posts are threats; or a
+        table of labels, as for `measure`. To audit one label, pass a table of that column alone.
     groups : array-like of shape (n_posts,)
         As for `audit`.
 
@@ -94,10 +95,11 @@ def audit_model(model: Any, texts: Any, labels: ArrayLike, groups: Any) -> pd.Da
     [False, True]
     """
     scorer = as_scorer(model)
-    threats = np.asarray(labels)
-    if threats.dtype != bool or scorer.classes.dtype == bool:
-        threats = np.isin(known_labels(labels, scorer.classes), scorer.threats)
-    return audit(threats, scorer.flagged(scorer(texts)), groups)
+    rows, real, flagged, _ = outcomes_by_side(scorer, scorer.inputs.checked(texts), labels)
+    names, members = _groups_of(groups)
+    if len(members) != len(rows):
+        raise ValueError(f"Got {len(rows)} posts but {len(members)} groups. Pass one for each.")
+    return audit(real[rows], flagged[rows], names[members[rows]])
 
 
 def _booleans(values: ArrayLike, name: str) -> NDArray[np.bool_]:

@@ -4,13 +4,13 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from ..decision import Target, Truth, threat_mask, unclear_threat
+from ..decision import Target, threat_mask, unclear_threat
 from ..exceptions import UnreachableTargetError
 from ..pipelines import DetectorPipeline, count_once
-from ..utils import Rows, Texts, check_texts, flag
+from ..utils import Rows, check_texts, find_text_column, flag, take_rows
 from ._choose_split import SPLITS, Posts, Split, choose_split
 from ._scores import Scores, measure
 from ._split import check_fraction, time_ranks
@@ -59,10 +59,11 @@ def fit_and_test(
     ----------
     model : estimator
         A classifier of raw posts. Its `pos_label`, or else the labels' names, say the threat.
-    texts : texts of shape (n_posts,)
-        The posts.
-    labels : array-like of shape (n_posts,)
-        Their classes.
+    texts : texts of shape (n_posts,), or a table
+        The posts, with any other columns that the model reads.
+    labels : array-like of shape (n_posts,) or (n_posts, n_labels)
+        Their classes or shares of votes, or a table of labels. A post is then drawn by the rarest
+        label that it has.
     times : array-like of shape (n_posts,) or None, default=None
         When they were written, as for `split_by_time`.
     split : {"auto", "time", "groups", "random"}, default="auto"
@@ -95,14 +96,22 @@ def fit_and_test(
     >>> trial.split.kind, trial.scores.accuracy.total
     ('groups', 80)
     """
-    texts = check_texts(texts)
+    column = find_text_column(texts, getattr(model, "text_column", None))
+    X = texts if hasattr(texts, "columns") else check_texts(texts)
+    texts = check_texts(X if column is None else X[column])
     target, truth = Target.read(labels, len(texts), getattr(model, "pos_label", None))
-    classes, codes = target.classes, target.strata(truth)
+    classes, codes = target.classes, np.unique(target.strata(truth), return_inverse=True)[1]
     if (threat := threat_mask(None, classes, known=target.threat, by_name=True)) is None:
         raise unclear_threat(classes)
+    shares = truth[:, threat, 1].max(axis=1) if target.multilabel else truth[:, 0] @ threat
+    threats, y = shares >= 0.5, target.decode(truth)
+
+    def counted_once(rows: Rows) -> Rows:
+        return rows[count_once(texts[rows], truth[rows], vote=column is None).kept]
+
     ranks = np.full(len(texts), -1) if times is None else time_ranks(times, len(texts))
     oldest_first = np.argsort(ranks, kind="stable")
-    counted = np.isin(np.arange(len(texts)), _counted_once(texts, truth, oldest_first))
+    counted = np.isin(np.arange(len(texts)), counted_once(oldest_first))
     if test_fraction is None:
         test_fraction = float(np.clip(500 / counted.sum(), 0.1, 0.2))
     check_fraction(test_fraction)
@@ -112,38 +121,35 @@ def fit_and_test(
     if kept.shape != texts.shape or kept.dtype != bool:
         raise ValueError("train_only must hold True or False for each post.")
     if test_fraction:
-        posts = Posts(texts, codes, threat[codes], ranks, kept, counted)
+        posts = Posts(texts, codes, threats, ranks, kept, counted)
         sides = choose_split(posts, split, test_fraction, random_state)
-        if len(set(threat[codes[sides.test]])) == 2:
+        if len(set(threats[sides.test])) == 2:
             if sides.kind == "time":
-                sides = sides._replace(test=_counted_once(texts, truth, sides.test))
-            return _fit(clone(model), texts, classes[codes], sides)
+                sides = sides._replace(test=counted_once(sides.test))
+            return _fit(clone(model), X, y, sides)
         warnings.warn(
             "There are too few different posts to test on both threats and harmless ones, so the "
             f"model is not tested. Label more posts{', drawn at random' if kept.any() else ''}.",
             stacklevel=2,
         )
-    return _fit(clone(model), texts, classes[codes], None)
+    return _fit(clone(model), X, y, None)
 
 
-def _counted_once(texts: Texts, truth: Truth, rows: Rows) -> Rows:
-    return rows[count_once(texts[rows], truth[rows]).kept]
-
-
-def _fit(model: Any, texts: Texts, labels: NDArray[Any], sides: Split | None) -> Trial:
-    train = slice(None) if sides is None else sides.train
+def _fit(model: Any, X: Any, y: Any, sides: Split | None) -> Trial:
+    train = np.arange(len(y)) if sides is None else sides.train
     try:
-        model.fit(texts[train], labels[train])
+        model.fit(take_rows(X, train), take_rows(y, train))
     except UnreachableTargetError as error:
         # A detector raises this last, when all the long work is done. Its wrappers are unfitted.
         if isinstance(model, DetectorPipeline) and hasattr(model, "rule_"):
             model.set_params(min_precision=None, min_recall=None)
-            error.trial = _test(model, texts, labels, sides)
+            error.trial = _test(model, X, y, sides)
         raise
-    return _test(model, texts, labels, sides)
+    return _test(model, X, y, sides)
 
 
-def _test(model: Any, texts: Texts, labels: NDArray[Any], sides: Split | None) -> Trial:
+def _test(model: Any, X: Any, y: Any, sides: Split | None) -> Trial:
     if sides is None:
         return Trial(model, np.empty(0, dtype=np.intp), None)
-    return Trial(model, sides.test, measure(model, texts[sides.test], labels[sides.test]), sides)
+    scores = measure(model, take_rows(X, sides.test), take_rows(y, sides.test))
+    return Trial(model, sides.test, scores, sides)

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from ..decision import score_odds
 from ..neighbours import comparable_words, near_duplicate_groups
 from ..scoring import BATCH_SIZE, PostScorer, as_scorer
-from ..utils import Interval, Matrix, Rows, Texts, check_texts, validate_params
+from ..utils import Interval, Matrix, Rows, Texts, validate_params
 from ._near_copies import has_near_copy
 
 # Comparing the picks takes the square of their number, and no person labels more in one round.
@@ -27,16 +27,16 @@ _LEAST_WORTH = 0.5
 def pick_for_review(model: Any, texts: Any, n: int = 200, *, labelled: Any = ()) -> Rows:
     """Choose the posts that are most worth labelling.
 
-    They are near the model's threshold and unlike each other. No two are near copies, and none is
-    empty or a near copy of a labelled post. They are harder than most, so train on them but do not
-    test on them.
+    They are near the model's threshold, or that of any label, and unlike each other. No two are
+    near copies, and none is empty or a near copy of a labelled post. They are harder than most, so
+    train on them but do not test on them.
 
     Parameters
     ----------
     model : estimator or PostScorer
         Anything that `PostScorer` takes.
-    texts : texts of shape (n_posts,)
-        The posts to choose from.
+    texts : texts of shape (n_posts,), or a table
+        The posts to choose from, with any other columns that the model was fitted on.
     n : int, default=200
         How many, up to 10,000.
     labelled : texts, default=()
@@ -58,29 +58,36 @@ def pick_for_review(model: Any, texts: Any, n: int = 200, *, labelled: Any = ())
     (20, True)
     """
     scorer = as_scorer(model)
-    texts = check_texts(texts)
-    batches = (texts[start : start + BATCH_SIZE] for start in range(0, len(texts), BATCH_SIZE))
-    return pick_from_batches(scorer, batches, n, check_texts(labelled)).index.to_numpy(np.intp)
+    posts, labelled = scorer.inputs.checked(texts), scorer.inputs.texts(labelled)
+    batches = (posts[start : start + BATCH_SIZE] for start in range(0, len(posts), BATCH_SIZE))
+    return pick_from_batches(scorer, batches, n, labelled).index.to_numpy(np.intp)
 
 
 def pick_from_batches(
-    scorer: PostScorer, batches: Iterable[Texts], n: int, labelled: Texts
-) -> pd.Series:
-    """Return the picked texts by their place among all. Memory does not grow with the batches."""
-    size = _CANDIDATES_PER_PICK * n
-    kept = pd.DataFrame({"text": np.empty(0, object), "distance": np.empty(0)})
+    scorer: PostScorer, batches: Iterable[Any], n: int, labelled: Texts
+) -> pd.DataFrame:
+    """Return the picks by their place among all. Memory does not grow with the batches.
+
+    They have `text`, and in `others` a list of the cells that the model reads beside it.
+    """
+    size, target = _CANDIDATES_PER_PICK * n, scorer.detector.rule.target
+    kept = pd.DataFrame({"text": [], "others": []}, dtype=object).assign(distance=0.0)
     start, furthest = 0, np.inf
-    for texts in batches:
-        distances = np.abs(score_odds(scorer(texts)["score"]) - score_odds(scorer.threshold))
-        rows = [row for row in np.flatnonzero(distances < furthest) if texts[row].strip()]
-        new = {"text": pd.Series(texts[rows], dtype=object), "distance": distances[rows]}
-        kept = pd.concat([kept, pd.DataFrame(new).set_axis(start + np.array(rows, np.intp))])
+    for posts in batches:
+        texts, scores = scorer.inputs.texts(posts), target.scores(scorer.predict(posts)[0])
+        distances = np.abs(score_odds(scores) - score_odds(scorer.threshold)).min(axis=1)
+        near = np.flatnonzero(distances < furthest)
+        rows = np.array([row for row in near if texts[row].strip()], dtype=np.intp)
+        names = scorer.inputs.others
+        others = posts[names].to_numpy(object)[rows].tolist() if names else [()] * len(rows)
+        new = pd.DataFrame({"text": texts[rows], "others": others}, start + rows, dtype=object)
+        kept = pd.concat([kept, new.assign(distance=distances[rows])])
         start += len(texts)
         if len(kept) >= max(2 * size, len(labelled)):
             kept = _nearest_distinct(kept, size, labelled)
             furthest = kept["distance"].iloc[-1] if len(kept) == size else np.inf
     kept = _nearest_distinct(kept, size, labelled)
-    return kept["text"].iloc[_spread_out(kept["text"], n)]
+    return kept.iloc[_spread_out(kept["text"], n)]
 
 
 def _nearest_distinct(posts: pd.DataFrame, size: int, labelled: Texts) -> pd.DataFrame:

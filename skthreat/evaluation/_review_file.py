@@ -3,6 +3,7 @@
 import codecs
 import os
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..io import FORMULA, ReadError, read_chunks, to_table, write_csv, write_rows
+from ..io import FORMULA, LABEL_PREFIX, ReadError, read_chunks, to_table, write_csv, write_rows
 from ..utils import atomic_write
 
 # By this column, `train` knows such a file.
@@ -21,14 +22,22 @@ _MARK = "review_rank"
 _UNSAFE = rf"^'*(?:{FORMULA.removeprefix('^')}|[\d\s.,:/%()eE$]+$)"
 
 
-def write_for_review(picks: pd.DataFrame, path: str | os.PathLike[str] | None) -> None:
-    """Write `text` and any other columns of `picks`, behind a rank and an empty label.
+def write_for_review(
+    picks: pd.DataFrame,
+    path: str | os.PathLike[str] | None,
+    labels: Sequence[Any] = (),
+    context: pd.DataFrame | None = None,
+) -> None:
+    """Write the columns of `picks` behind a rank and an empty `label`, or one for each of `labels`.
 
     The model's guess is not among them: it would sway the person, and might be taken for a label.
     """
     texts = picks["text"].where(~_matches(picks["text"], _UNSAFE), "'" + picks["text"])
     rows = picks.assign(text=texts)
-    rows.insert(0, "label", pd.Series(None, rows.index, "str"))
+    for place, name in enumerate([f"{LABEL_PREFIX}{label}" for label in labels] or ["label"]):
+        rows.insert(place, name, pd.Series(None, rows.index, "str"))
+    if context is not None:  # Under names that cannot pass for the text or a label.
+        rows = rows.join(context.add_prefix("input_"))
     rows.insert(0, _MARK, range(1, len(rows) + 1))
     if path is None or Path(path).suffix.lower() != ".csv":
         with write_rows(path) as writer:
@@ -58,7 +67,10 @@ def options_if_reviewed(path: str, options: dict[str, Any]) -> dict[str, Any] | 
         with suppress(ReadError), warnings.catch_warnings(action="ignore"):
             chunk = next(read_chunks(path, **tried), None)
             if chunk is not None and _MARK in chunk.rows:
-                return tried
+                names = [name for name in chunk.rows if name.startswith(LABEL_PREFIX)]
+                return tried | (
+                    {"label_column": names} if "label" not in chunk.rows and names else {}
+                )
     return None
 
 

@@ -1,7 +1,7 @@
 """A model's scores on labelled posts."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,21 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn import metrics
 
-from ..decision import as_labels, at_prevalence
-from ..scoring import as_scorer
-from ..utils import listed
+from ..decision import as_labels, at_prevalence, threat_mask
+from ..io import is_shares
+from ..scoring import PostScorer, as_scorer
+from ..utils import Mask, Matrix, listed
+from ._cells import Cells, is_table, read_cells
 from ._rates import Rate, rate_of
 
 
 @dataclass(frozen=True)
 class Scores:
     """How well a model did.
+
+    With a table of labels, only judged cells count. A post is then a threat if it has any label
+    that flags it, `accuracy` asks for all of its labels to be right, and `macro_f1`, `mcc` and
+    `average_precision` are means over the labels.
 
     Attributes
     ----------
@@ -34,6 +40,8 @@ class Scores:
         Of the threat score, over all thresholds; NaN if no post is a threat.
     by_class : DataFrame
         For each of those classes, `precision`, `recall`, `f1` and the number of `posts`.
+    by_label : dict of label to Scores
+        With a table of labels, each one's scores on the posts that are judged for it.
     """
 
     precision: Rate
@@ -44,6 +52,12 @@ class Scores:
     mcc: float
     average_precision: float
     by_class: pd.DataFrame
+    by_label: dict[Any, "Scores"] = field(default_factory=dict)
+
+    @property
+    def f1(self) -> float:
+        """The harmonic mean of `precision` and `recall`; NaN with no threat and nothing flagged."""
+        return Rate(2 * self.recall.hits, self.recall.total + self.precision.total).value
 
     def precision_at(self, prevalence: float) -> tuple[float, float, float]:
         """Return the precision where threats are this share of all posts, and its 95 % interval."""
@@ -59,11 +73,12 @@ def measure(model: Any, texts: Any, labels: ArrayLike) -> Scores:
     Parameters
     ----------
     model : estimator or PostScorer
-        Anything that `PostScorer` takes, but for a multi-label classifier.
-    texts : texts of shape (n_posts,)
-        Posts that the model has not seen.
-    labels : array-like of shape (n_posts,)
-        Their classes.
+        Anything that `PostScorer` takes.
+    texts : texts of shape (n_posts,), or a table
+        Posts that the model has not seen, with any other columns that it was fitted on.
+    labels : array-like of shape (n_posts,) or (n_posts, n_labels)
+        Their classes, or a table of labels. Its columns are matched by name, or by order where
+        either side has no names. A share of votes counts as yes from a half.
 
     Returns
     -------
@@ -79,8 +94,70 @@ def measure(model: Any, texts: Any, labels: ArrayLike) -> Scores:
     100
     """
     scorer = as_scorer(model)
-    truth, results = known_labels(labels, scorer.classes), scorer(texts)
+    posts = scorer.inputs.checked(texts)
+    if scorer.multilabel and is_table(labels, scorer):
+        return scores_of_cells(Cells.of(scorer, posts, labels))
+    if scorer.multilabel or is_table(labels, scorer):
+        rows, real, flagged, scores = outcomes_by_side(scorer, posts, labels)
+        return scores_of(real[rows], flagged[rows], scores[rows], True)
+    truth, results = known_labels(labels, scorer.classes), scorer(posts)
     return scores_of(truth, results["prediction"], results["score"], scorer.threats)
+
+
+def scores_of_cells(cells: Cells) -> Scores:
+    cells, by_label = cells[cells.judged_posts], {}
+    for column, label in enumerate(cells.labels.tolist()):
+        if (own := cells[cells.judged[:, column], column]).real.size:
+            by_label[label] = scores_of(own.real, own.predicted, own.score, True)
+    table = pd.DataFrame(
+        [(s.precision.value, s.recall.value, s.f1, s.recall.total) for s in by_label.values()],
+        index=list(by_label),
+        columns=["precision", "recall", "f1", "posts"],
+    )
+    means = pd.DataFrame([(s.f1, s.mcc, s.average_precision) for s in by_label.values()]).mean()
+    return replace(
+        scores_of(*cells.any_label(), True),
+        accuracy=rate_of((cells.real == cells.predicted).all(axis=1)),
+        macro_f1=float(means[0]),
+        mcc=float(means[1]),
+        average_precision=float(means[2]),
+        by_class=table,
+        by_label=by_label,
+    )
+
+
+def outcomes_by_side(
+    scorer: PostScorer, posts: Any, labels: Any
+) -> tuple[Mask, Mask, Mask, Matrix]:
+    """Return which posts are judged, which are threats, which are flagged, and their scores."""
+    if scorer.multilabel and is_table(labels, scorer):
+        cells = Cells.of(scorer, posts, labels)
+        return cells.judged_posts, *cells.any_label()
+    judged = np.ones(len(posts), dtype=bool)
+    if is_table(labels, scorer):
+        judged, real = any_threat(labels, len(posts))
+    elif (real := np.asarray(labels)).dtype != bool or scorer.classes.dtype == bool:
+        classes, threats = ([0, 1], [1]) if scorer.multilabel else (scorer.classes, scorer.threats)
+        real = np.isin(known_labels(labels, np.asarray(classes)), threats)
+    if len(real) != len(posts):
+        raise ValueError(f"Got {len(posts)} posts but {len(real)} labels. Pass one for each.")
+    results = scorer(posts)
+    return judged, real, scorer.flagged(results), results["score"]
+
+
+def any_threat(labels: Any, n_posts: int, named: Any = None) -> tuple[Mask, Mask]:
+    """Return which posts a table of labels judges, and which have a label that flags them."""
+    names, judged, real = read_cells(labels, n_posts)
+    threat = threat_mask(named, np.array(names, dtype=object), multilabel=True, by_name=True)
+    return judged[:, threat].max(axis=1), real[:, threat].max(axis=1)
+
+
+def by_majority(labels: pd.Series) -> pd.Series:
+    """Turn shares of votes into 0 and 1, and leave any other labels as they are."""
+    values = labels.infer_objects()
+    if not is_shares(values):
+        return labels
+    return values.where(values.isna(), (values >= 0.5).astype(float))
 
 
 def scores_of(truth: ArrayLike, predicted: ArrayLike, scores: ArrayLike, threats: Any) -> Scores:
@@ -138,6 +215,7 @@ def scores_of(truth: ArrayLike, predicted: ArrayLike, scores: ArrayLike, threats
 def known_labels(labels: ArrayLike, classes: NDArray[Any]) -> NDArray[Any]:
     """Refuse labels of another naming, which would all count as harmless."""
     column = pd.Series(np.asarray(labels, dtype=object).ravel(), dtype=object)
+    column = by_majority(column) if classes.tolist() == [0, 1] else column
     if missing := column.isna().sum():
         raise ValueError(f"{missing} labels are missing. Label those posts or leave them out.")
     if len(column) and not set(column) & set(classes.tolist()):

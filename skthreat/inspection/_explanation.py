@@ -85,10 +85,14 @@ class Explanation:
 
     def to_html(self, n: int = 10) -> str:
         """Return a whole page, which has no scripts and loads nothing."""
-        return render("inspection/templates/explanation_page.html", explanation=self, n=n)
+        return page_of([self], n)
 
     def _repr_html_(self) -> str:
         return render("inspection/templates/explanation_cell.html", explanation=self, n=10)
 
     def __repr__(self) -> str:
         return self.to_text()
+
+
+def page_of(explanations: Iterable[Explanation], n: int) -> str:
+    return render("inspection/templates/explanation_page.html", explanations=explanations, n=n)

@@ -95,7 +95,7 @@ def explain_features(
     # With the first steps swapped for the table, the model's own calibration and threshold apply.
     rest = copy(model)
     rest.steps = [("samples", FunctionTransformer(lambda _: table)), *tail]
-    prediction, labels, scores = ask(rest, [text] * table.shape[0], label)
+    ((prediction, labels, scores),) = ask(rest, [text] * table.shape[0], label)
     weights, fidelity = fit_surrogate(holds.astype(np.float64), holds.mean(axis=1), scores[1:])
     return Explanation(
         text=text,

@@ -17,25 +17,45 @@ class Answers(NamedTuple):
     scores: Matrix
 
 
-def ask(model: Any, texts: Any, label: Any) -> Answers:
-    """Score texts in one batch: for `label`, else the threat, else the first text's class."""
+def scorer_of(model: Any) -> PostScorer:
+    """Return a scorer, also for a model that does not know its threat."""
     detector = as_detector(model)
-    labels, several = detector.rule.target.threats, detector.rule.target.multilabel
-    scorer = PostScorer(detector, positive=None if labels else detector.rule.classes[-1:].tolist())
-    if label is not None:
-        labels = _named(label, scorer.classes.tolist(), several)
+    is_known = detector.rule.threat is not None
+    return PostScorer(detector, positive=None if is_known else detector.rule.classes[-1:].tolist())
 
-    results = scorer(texts)
+
+def ask(model: Any, posts: Any, label: Any, *, each: bool = False) -> list[Answers]:
+    """Score posts in one batch: for `label`, else the threat, else the first post's class.
+
+    With `each`, there is an answer for each label: by default those that flag the first post.
+    """
+    scorer = scorer_of(model)
+    classes = scorer.classes.tolist()
+    labels = as_detector(model).rule.target.threats
+    if label is not None:
+        labels = _named(label, classes, scorer.multilabel or each)
+
+    results = scorer(posts)
     prediction = results["prediction"][:1].tolist()[0]
     labels = labels or [prediction]
-    if labels == scorer.threats:
-        scores = results["score"]
-    elif f"score_{labels[0]}" in results:
-        columns = np.array([results[f"score_{name}"] for name in labels])
-        scores = columns.max(axis=0) if several else columns.sum(axis=0)
-    else:
-        scores = 1 - results["score"]
-    return Answers(prediction, labels, np.clip(scores, 0, 1))
+
+    def answer(labels: list[Any]) -> Answers:
+        if labels == scorer.threats:
+            scores = results["score"]
+        elif f"score_{labels[0]}" in results:
+            columns = np.array([results[f"score_{name}"] for name in labels])
+            scores = columns.max(axis=0) if scorer.multilabel else columns.sum(axis=0)
+        else:
+            scores = 1 - results["score"]
+        return Answers(prediction, labels, np.clip(scores, 0, 1))
+
+    if not each:
+        return [answer(labels)]
+    answers = sorted((answer([name]) for name in labels), key=lambda found: -found.scores[0])
+    if label is not None:
+        return answers
+    given = scorer.classes[scorer.predicted(results)[0]].tolist()
+    return [found for found in answers if found.labels[0] in given] or answers[:1]
 
 
 def _named(label: Any, classes: list[Any], several: bool) -> list[Any]:

@@ -4,6 +4,7 @@ from ..decision import threat_labels
 from ..exceptions import ReadError, ReadWarning
 from ._chunks import Chunk, read_chunks
 from ._exports import Post
+from ._label_tables import labels_of
 from ._labels import tidy_labels
 from ._options import FORMATS
 from ._output_path import check_output
@@ -16,9 +17,10 @@ from ._write import RowWriter, write_rows
 # For the other subpackages, and not in the manual.
 from ._arrow import to_table as to_table
 from ._chunks import CHUNK_SIZE as CHUNK_SIZE
+from ._columns import column_named as column_named
 from ._columns import column_values as column_values
 from ._columns import find_chosen as find_chosen
-from ._columns import find_column as find_column
+from ._columns import find_columns as find_columns
 from ._columns import no_such_column as no_such_column
 from ._csv_output import FORMULA as FORMULA
 from ._csv_output import write_csv as write_csv
@@ -37,6 +39,11 @@ from ._exports._post import make_post as make_post
 from ._exports._post import parse_time as parse_time
 from ._exports._x import x_post as x_post
 from ._joining import match_classes as match_classes
+from ._label_tables import LABEL_PREFIX as LABEL_PREFIX
+from ._label_tables import is_shares as is_shares
+from ._label_tables import label_columns as label_columns
+from ._label_tables import parse_label_columns as parse_label_columns
+from ._label_tables import parse_labels as parse_labels
 from ._limits import MAX_COLUMNS as MAX_COLUMNS
 from ._limits import MAX_LINE_LENGTH as MAX_LINE_LENGTH
 from ._options import Options as Options
@@ -54,6 +61,7 @@ __all__ = [
     "ReadWarning",
     "RowWriter",
     "check_output",
+    "labels_of",
     "list_parts",
     "read_chunks",
     "read_posts",

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..utils import cell_text, flag, overlong_post, quoted
-from ._columns import column_values, find_column, no_such_column
+from ._columns import column_values, find_columns, no_such_column
 from ._formats import Batch, read_batches
 from ._options import Options
 from ._source import Source
@@ -86,7 +86,7 @@ def batches_with_texts(
         elif rows.shape == (0, 0):
             values = []
         else:
-            column = column or find_column("text", rows, source)
+            column = column or next(iter(find_columns("text", rows, source)), None)
             if column is None:
                 raise no_such_column("text", "text", rows, source)
             values = column_values(rows, column)

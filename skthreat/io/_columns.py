@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from ..decision import as_labels
 from ..utils import flag, listed, quoted, without_styles
 from ._cells import python_values
 from ._source import Source
@@ -50,23 +51,24 @@ def roles_named(cells: Iterable[Any], source: Source) -> set[str]:
         role
         for role in ROLES
         if any(pattern.fullmatch(key) for pattern in _PATTERNS[role] for key in keys)
-        or (
-            (chosen := _chosen(role, source))
-            and not chosen.isdecimal()
-            and name_key(chosen) in keys
-        )
+        or any(not name.isdecimal() and name_key(name) in keys for name in _chosen(role, source))
+        or (role == "text" and name_key(source.options.model_text_column or "text") in keys)
     }
 
 
-def find_column(role: str, rows: pd.DataFrame, source: Source) -> str | None:
-    """Return the column that the user chose for a role, or else the one with a usual name."""
-    names = list(rows.columns)
-    guesses = _guesses(role, rows)
-    if chosen := _chosen(role, source):
-        column = find_chosen(chosen, role, rows, source)
-        if column in guesses:
-            source.warn(f"It {_GUESS}. It is taken as true, since that column was chosen.")
+def find_columns(role: str, rows: pd.DataFrame, source: Source) -> list[str]:
+    """Return the columns that the user chose for a role, or else the one with a usual name."""
+    chosen = [find_chosen(name, role, rows, source) for name in _chosen(role, source)]
+    if _guesses(role, rows).intersection(chosen):
+        source.warn(f"It {_GUESS}. It is taken as true, since that column was chosen.")
+    return list(dict.fromkeys(chosen or filter(None, [_usual_column(role, rows, source)])))
+
+
+def _usual_column(role: str, rows: pd.DataFrame, source: Source) -> str | None:
+    own = source.options.model_text_column if role == "text" else None
+    if own is not None and (column := column_named(own, rows)):
         return column
+    names, guesses = list(rows.columns), _guesses(role, rows)
     names = [name for name in names if name not in guesses]
     keys = [name_key(name) for name in names]
     for pattern in _PATTERNS[role]:
@@ -75,6 +77,7 @@ def find_column(role: str, rows: pd.DataFrame, source: Source) -> str | None:
             raise source.error(
                 f"has more than one column that could hold the {role}: {listed(found)}. "
                 f"Choose one with {flag(role + '_column')}."
+                + (" Repeat it for several labels." if role == "label" else "")
             )
         if found:
             return found[0]
@@ -127,24 +130,30 @@ def is_prose(cells: list[Any]) -> bool:
 
 def _guesses(role: str, rows: pd.DataFrame) -> set[str]:
     """Return the columns that are named like true labels, but that a model filled."""
-    return {"label"} if role == "label" and _ALERT_FIELDS.issubset(rows.columns) else set()
+    is_alerts = role == "label" and _ALERT_FIELDS.issubset(rows.columns)
+    return {"label", "labels"} if is_alerts else set()
 
 
-def _chosen(role: str, source: Source) -> str | None:
+def _chosen(role: str, source: Source) -> list[str]:
     chosen = getattr(source.options, f"{role}_column")
-    return None if chosen is None else str(chosen)
+    return [] if chosen is None else list(filter(None, map(str, as_labels(chosen))))
 
 
 def find_chosen(chosen: str, role: str, rows: pd.DataFrame, source: Source) -> str:
     names = list(rows.columns)
-    if chosen in names or any(value is not None for value in column_values(rows, chosen)):
-        return chosen
-    if chosen.isdecimal() and 1 <= int(chosen) <= len(names):
+    if chosen not in names and chosen.isdecimal() and 1 <= int(chosen) <= len(names):
         return names[int(chosen) - 1]
-    alike = [name for name in names if name_key(name) == name_key(chosen)]
-    if len(alike) != 1:
+    if (column := column_named(chosen, rows)) is None:
         raise no_such_column(role, chosen, rows, source)
-    return alike[0]
+    return column
+
+
+def column_named(name: str, rows: pd.DataFrame) -> str | None:
+    """Return the column or nested field of this name, in any spelling that only one has."""
+    if name in rows or any(value is not None for value in column_values(rows, name)):
+        return name
+    alike = [column for column in rows if name_key(column) == name_key(name)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _is_unnamed(name: str) -> bool:

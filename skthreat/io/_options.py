@@ -1,6 +1,7 @@
 """What a user can say about a file when the reader cannot tell by itself."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..exceptions import ReadError
@@ -14,7 +15,7 @@ class Options:
     """The keyword arguments of `read_posts`, which documents them."""
 
     text_column: str | int | None = None
-    label_column: str | int | None = None
+    label_column: str | int | Sequence[str | int] | None = None
     id_column: str | int | None = None
     time_column: str | int | None = None
     author_column: str | int | None = None
@@ -25,6 +26,8 @@ class Options:
     sheet: str | None = None
     day_first: bool | None = None
     skip_broken: bool = False
+    # Not the user's: a model's own name for the text, which goes before the usual ones.
+    model_text_column: str | None = None
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):

@@ -9,8 +9,8 @@ import pandas as pd
 from ..utils import quoted
 from ._cells import trimmed
 from ._chunks import CHUNK_SIZE, batches_with_texts, count_empty
-from ._columns import column_values, find_column
-from ._labels import tidy_labels
+from ._columns import column_values, find_columns
+from ._label_tables import label_columns, parse_labels
 from ._options import Options
 from ._source import Source
 from ._times import parse_times
@@ -20,7 +20,7 @@ def read_posts(
     path: str | os.PathLike[str],
     *,
     text_column: str | int | None = None,
-    label_column: str | int | None = None,
+    label_column: str | int | Sequence[str | int] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Read the posts in a table, a list of lines or a service's export.
@@ -35,7 +35,8 @@ def read_posts(
         The file, or "-" for standard input.
     text_column, label_column : str, int or None, default=None
         A column's name, or its number counting from 1. In JSON, "record.text" names a nested
-        field. With None, the column is found by its usual names.
+        field. With None, the column is found by its usual names. `label_column` may be a list,
+        with a column for each of several labels.
     **options
         For what the file does not show by itself:
 
@@ -61,7 +62,8 @@ def read_posts(
     DataFrame
         `text`, then `label`, `id`, `time` and `author` where the file has them. Texts are as
         the file has them, and "" where missing. Ids are strings, times are in UTC, and labels
-        are as `tidy_labels` gives them.
+        are as `tidy_labels` gives them. Several labels for a post, also as lists or cells such as
+        "insult#threat", give a column `label_NAME` for each; see `labels_of`.
 
     Raises
     ------
@@ -91,8 +93,8 @@ def read_roles(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the posts, and the file's first row to show in an error."""
     texts: list[str] = []
-    fields: dict[str, list[Any]] = {}
-    columns: dict[str, str | None] = {}
+    fields: dict[str, dict[str, list[Any]]] = {}
+    columns: dict[str, list[str]] = {}
     first_row = None
     for batch, batch_texts in batches_with_texts(path, source, CHUNK_SIZE):
         first_row = batch.rows.head(1) if first_row is None else first_row
@@ -100,22 +102,25 @@ def read_roles(
             chosen = getattr(source.options, f"{role}_column") is not None
             if batch.posts is not None and role != "label" and not chosen:
                 values = [getattr(post, role) for post in batch.posts]
-                if all(value is None for value in values):
-                    continue
-            elif column := columns.get(role) or find_column(role, batch.rows, source):
-                columns[role] = column
-                values = column_values(batch.rows, column)
+                found = {role: values} if any(value is not None for value in values) else {}
             else:
-                continue
-            # In JSON, a field can be absent from whole batches.
-            field = fields.setdefault(role, [])
-            field += [None] * (len(texts) - len(field)) + values
+                columns[role] = columns.get(role) or find_columns(role, batch.rows, source)
+                found = {name: column_values(batch.rows, name) for name in columns[role]}
+            for name, values in found.items():
+                # In JSON, a field can be absent from whole batches.
+                field = fields.setdefault(role, {}).setdefault(
+                    name if role == "label" else role, []
+                )
+                field += [None] * (len(texts) - len(field)) + values
         texts.extend(batch_texts)
     posts = pd.DataFrame({"text": pd.Series(texts, dtype="str")})
-    for role in roles:
-        if role in fields:
-            values = fields[role] + [None] * (len(texts) - len(fields[role]))
-            posts[role] = _CONVERTERS[role](values, source)
+    for role in filter(fields.__contains__, roles):
+        for field in fields[role].values():
+            field += [None] * (len(texts) - len(field))
+        if role == "label":
+            posts = posts.assign(**label_columns(parse_labels(fields[role], source)))
+        else:
+            posts[role] = _CONVERTERS[role](fields[role][role], source)
     return posts, first_row
 
 
@@ -142,7 +147,6 @@ def _authors(values: list[Any], source: Source) -> pd.Series:
 
 
 _CONVERTERS = {
-    "label": lambda values, source: tidy_labels(values),
     "id": _ids,
     "time": parse_times,
     "author": _authors,

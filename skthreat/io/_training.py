@@ -8,12 +8,11 @@ import pandas as pd
 from ..decision import chosen_keys, is_undecided, label_key
 from ..utils import flag, listed
 from ._columns import no_such_column
+from ._label_tables import MAX_CLASSES, is_shares, labels_of
 from ._labels import tidy_labels
 from ._options import Options
 from ._read import read_roles
 from ._source import Source
-
-_MAX_CLASSES = 100
 
 
 def read_training_posts(
@@ -36,18 +35,22 @@ def read_training_posts(
     Returns
     -------
     DataFrame
-        `text` and `label`, neither ever missing. The index counts the file's rows from 0.
+        `text` and `label`, neither ever missing. With several labels, each has a column
+        `label_NAME`, and every row a cell that is judged. The index counts the file's rows from 0.
 
     Raises
     ------
     ReadError
-        As `read_posts`, and if the file has no label column or its values are not classes.
+        As `read_posts`, and if the file has no label column or its values are neither classes nor
+        shares of votes.
     """
     source = Source(os.fspath(path), Options(**options))
     posts, first_rows = read_roles(path, source, ["label"])
-    if "label" not in posts:
+    if list(posts) == ["text"]:
         raise no_such_column("label", "label", first_rows, source)
-    labels = posts["label"]
+    labels = labels_of(posts)
+    if isinstance(labels, pd.DataFrame):
+        labels = labels.max(axis=1)  # Missing where no cell is judged.
     classes = {str(label_key(label)): label for label in labels.dropna().unique()}
     kept = chosen_keys(positive, set(classes))
     undecided = [label for key, label in classes.items() if is_undecided(key) and key not in kept]
@@ -61,19 +64,20 @@ def read_training_posts(
             source.count(remark, f"row {left_out[0] + 1}", len(left_out))
             posts = posts.drop(left_out)
     source.report()
-    # Again, since 0, 1 and "Undecided" were text and are now numbers.
-    posts["label"] = tidy_labels(posts["label"])
-    _check_classes(posts["label"], source)
+    if not len(posts):
+        raise source.error("has no row with both a text and a label. Training needs both.")
+    if "label" in posts:
+        # Again, since 0, 1 and "Undecided" were text and are now numbers.
+        posts["label"] = tidy_labels(posts["label"])
+        _check_classes(posts["label"], source)
     return posts
 
 
 def _check_classes(labels: pd.Series, source: Source) -> None:
     classes = labels.unique()
-    if not len(classes):
-        raise source.error("has no row with both a text and a label. Training needs both.")
-    if labels.dtype == float or len(classes) > _MAX_CLASSES:
+    if not is_shares(labels) and (labels.dtype == float or len(classes) > MAX_CLASSES):
         raise source.error(
             f"has labels such as {listed(classes[:3])} ({len(classes):,} different ones), which "
             f"look like scores or free text, not classes. Choose a column of at most "
-            f"{_MAX_CLASSES} classes with {flag('label_column')}."
+            f"{MAX_CLASSES} classes, or of shares from 0 to 1, with {flag('label_column')}."
         )

@@ -10,5 +10,8 @@ from ._scorer import as_detector as as_detector
 # isort: split
 # For the other subpackages, and not in the manual.
 from ._batches import batches_of as batches_of
+from ._batches import chunks_for as chunks_for
+from ._batches import joined_chunks as joined_chunks
 from ._files import BATCH_SIZE as BATCH_SIZE
+from ._inputs import Inputs as Inputs
 from ._scorer import as_scorer as as_scorer

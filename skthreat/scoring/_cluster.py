@@ -25,7 +25,7 @@ _LOST = (distributed.comm.CommClosedError, distributed.client.ClosedClientError,
 def score_on_cluster(
     scorer: PostScorer, batches: Iterable[Batch], address: str
 ) -> Iterator[tuple[Batch, Results]]:
-    """Yield each batch with its results. Only texts travel; the rows stay here.
+    """Yield each batch with its results. Only what the model reads travels; the rows stay here.
 
     The scheduler keeps a batch's texts until its results are in, and so can give a dead worker's
     batches to another. Nothing is written but from here, so no row is lost or doubled.
@@ -35,7 +35,7 @@ def score_on_cluster(
         for batch in batches:
             # Dask would advise scattering long posts, which makes them impossible to send again.
             with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
-                pending.append((batch, client.submit(score_batch, plugin, batch.texts, pure=False)))
+                pending.append((batch, client.submit(score_batch, plugin, batch.posts, pure=False)))
             room = _BATCHES_PER_WORKER * len(client.nthreads())
             while pending and (len(pending) > room or pending[0][1].done()):
                 yield _collect(client, *pending.popleft())

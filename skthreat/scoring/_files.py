@@ -9,11 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ..io import CHUNK_SIZE, Part, ReadWarning, check_output, list_parts, write_rows
 from ..utils import flag, progress_bar
-from ._batches import Batch, batches_of
+from ._batches import Batch, batches_of, chunks_for
 from ._scorer import PostScorer, Results, as_scorer
 
 # An encoder's batch holds posts of one length, and a cascade sends it only a share of the posts.
@@ -22,7 +23,12 @@ BATCH_SIZE = 32_768
 PathName = str | os.PathLike[str]
 
 
-class Tally(NamedTuple):
+class _Totals(NamedTuple):
+    n_posts: int
+    n_flagged: int
+
+
+class Tally(_Totals):
     """What a run scored.
 
     Attributes
@@ -30,11 +36,12 @@ class Tally(NamedTuple):
     n_posts : int
         The rows written.
     n_flagged : int
-        Those predicted as a threat.
+        Those that the model flags.
+    by_label : dict
+        The posts that were given each class or label. It is no part of the tuple.
     """
 
-    n_posts: int
-    n_flagged: int
+    by_label: dict[Any, int]
 
 
 def score_files(
@@ -91,11 +98,13 @@ def score_files(
     to_file = output not in (None, "-")
     if output is not None and to_file:
         check_output(output, overwrite=overwrite, inputs=[part.path for part in parts])
-    columns = _columns_of([first for first, *_ in listings], options) if len(names) > 1 else []
-    chunk_size = min(size, CHUNK_SIZE)
-    chunks = (chunk for part in parts for chunk in part.chunks(chunk_size=chunk_size, **options))
+    firsts = [first for first, *_ in listings]
+    columns = _columns_of(firsts, scorer, options) if len(names) > 1 else []
+    options |= {"chunk_size": min(size, CHUNK_SIZE)}
+    chunks = (chunk for part in parts for chunk in chunks_for(scorer.inputs, part, **options))
 
     n_posts = n_flagged = 0
+    counts = np.zeros(len(scorer.classes), dtype=int)
     with ExitStack() as stack:
         writer = stack.enter_context(write_rows(output))
         scored = stack.enter_context(closing(_scored(scorer, batches_of(chunks, size), scheduler)))
@@ -107,31 +116,34 @@ def score_files(
                 columns = []
             for rows, share in batch.split(results):
                 writer.write(rows, share)
-            n_posts += len(batch.texts)
+            n_posts += len(batch.posts)
+            counts += scorer.predicted(results).sum(axis=0)
             n_flagged += int(scorer.flagged(results).sum())
             if to_file or not sys.stdout.isatty():  # A bar would be drawn among the rows.
-                bar.update(len(batch.texts))
-    return Tally(n_posts, n_flagged)
+                bar.update(len(batch.posts))
+    tally = Tally(n_posts, n_flagged)
+    tally.by_label = dict(zip(scorer.classes.tolist(), counts.tolist(), strict=True))
+    return tally
 
 
 def _scored(
     scorer: PostScorer, batches: Iterable[Batch], scheduler: str | None
 ) -> Generator[tuple[Batch, Results], None, None]:
     if scheduler is None:
-        yield from ((batch, scorer(batch.texts)) for batch in batches)
+        yield from ((batch, scorer(batch.posts)) for batch in batches)
     else:
         from ._cluster import score_on_cluster
 
         yield from score_on_cluster(scorer, batches, scheduler)
 
 
-def _columns_of(parts: list[Part], options: dict[str, Any]) -> list[str]:
+def _columns_of(parts: list[Part], scorer: PostScorer, options: dict[str, Any]) -> list[str]:
     """Return the columns of all files. One with no posts fails here, and not after hours."""
     with warnings.catch_warnings(action="ignore", category=ReadWarning):  # They will come again.
         heads = [
             chunk.rows
             for part in parts
             if part.path != "-" and Path(part.path).is_file()  # A pipe can be read only once.
-            for chunk in islice(part.chunks(**options), 1)
+            for chunk, _ in islice(chunks_for(scorer.inputs, part, **options), 1)
         ]
     return list(dict.fromkeys(name for rows in heads for name in rows))

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import get_tags
 
 from ..decision import Detector, as_detector, unclear_threat
-from ..utils import Mask, Matrix, check_texts
+from ..utils import Mask, Matrix
+from ._inputs import Inputs
 
 Results = dict[str, NDArray[Any]]
 
@@ -24,7 +25,8 @@ class PostScorer:
     Parameters
     ----------
     model : estimator
-        A fitted classifier of raw posts with `predict_proba`, or a fitted search over one.
+        A fitted classifier of raw posts with `predict_proba`, or a fitted search over one. One that
+        was fitted on a table is handed the columns that it uses, with numbers as numbers.
     positive : label, list of labels or None, default=None
         The threat, as for `threat_labels`, if the model does not know it.
     threshold : float, dict or None, default=None
@@ -39,6 +41,8 @@ class PostScorer:
         Those that are the threat.
     threshold : float or ndarray
         The score from which a post is flagged, or each label's; a half for a model that has none.
+    multilabel : bool
+        Whether a post may have any number of the labels.
     detector : Detector
         The model, as `as_detector` gives it.
 
@@ -60,39 +64,47 @@ class PostScorer:
                 "Use a classifier with predict_proba, or fit it in a DetectorPipeline."
             )
         self.detector = as_detector(model, positive=positive, threshold=threshold)
-        first = [*self.detector.steps, self.detector.classifier][0]
-        if hasattr(first, "n_features_in_") and not get_tags(first).input_tags.string:
-            raise ValueError(
-                f"This {type(model).__name__} takes a table of features, and not posts. Fit it in "
-                "a pipeline behind the steps that make those features from text."
-            )
+        self.inputs = Inputs.of(self.detector)
         rule = self.detector.rule
         if rule.threat is None:
             raise unclear_threat(rule.classes)
         self.classes, self.threats = rule.classes, rule.classes[rule.threat].tolist()
-        self.threshold = rule.thresholds if rule.target.multilabel else float(rule.thresholds[0])
+        self.multilabel = rule.target.multilabel
+        self.threshold = rule.thresholds if self.multilabel else float(rule.thresholds[0])
 
     def __call__(self, texts: Any) -> Results:
-        """Return the columns, by name, with one row for each text."""
-        texts = check_texts(texts)
-        if not len(texts):
-            # Most estimators refuse no rows, and the columns' types are still needed.
-            return {name: column[:0] for name, column in self([""]).items()}
-        rule, (probabilities, predictions) = self.detector.rule, self.detector(texts)
-        results = {"prediction": predictions, "score": rule.score(probabilities)}
-        if rule.target.multilabel:
+        """Return the columns, by name, with one row for each text or row of a table."""
+        probabilities, predictions = self.predict(texts)
+        results = {"prediction": predictions, "score": self.detector.rule.score(probabilities)}
+        if self.multilabel:
             results |= self._named(probabilities, predictions.astype(bool))
-        if rule.target.multilabel or len(self.classes) > 2:
+        if self.multilabel or len(self.classes) > 2:
             names = [f"score_{label}" for label in self.classes]
             results.update(zip(names, probabilities.T, strict=True))
         return results
 
+    def predict(self, texts: Any) -> tuple[Matrix, NDArray[Any]]:
+        """Return the probability of each of `classes`, and the model's decisions."""
+        X = self.inputs.checked(texts)
+        if not len(X):  # Most estimators refuse no rows.
+            probabilities = np.empty((0, len(self.classes)))
+            return probabilities, self.detector.rule.decide(probabilities)
+        with self.inputs.naming_gaps(X):
+            return self.detector(X)
+
     def flagged(self, results: Results) -> Mask:
         """Return which of the posts in some results are flagged."""
-        is_named = self.detector.rule.target.multilabel
-        return np.isin(
-            results["prediction"], [*map(str, self.threats)] if is_named else self.threats
-        )
+        return self.predicted(results) @ np.asarray(self.detector.rule.threat)
+
+    def predicted(self, results: Results) -> Mask:
+        """Return, for the posts in some results, which of `classes` each was given."""
+        if not self.multilabel:
+            return np.asarray(results["prediction"])[:, np.newaxis] == self.classes
+        # Not by `prediction`, whose "none" may also be a label's name.
+        rows, cells = pd.factorize(np.asarray(results["predicted_labels"], dtype=object))
+        mark = f"{LABEL_SEPARATOR}{{}}{LABEL_SEPARATOR}".format
+        kinds = [[mark(label) in mark(cell) for label in self.classes] for cell in cells]
+        return np.array(kinds, dtype=bool).reshape(-1, len(self.classes))[rows]
 
     def _named(self, probabilities: Matrix, holds: Mask) -> Results:
         names = self.classes.astype(str).astype(object)

@@ -2,8 +2,8 @@
 
 import pickle
 from threading import Lock
+from typing import Any
 
-from ..utils import Texts
 from ._dask import distributed
 from ._scorer import PostScorer, Results
 
@@ -23,15 +23,15 @@ class ScorerPlugin(distributed.WorkerPlugin):
     def setup(self, worker: distributed.Worker) -> None:
         self._lock = Lock()
 
-    def score(self, texts: Texts) -> Results:
+    def score(self, posts: Any) -> Results:
         with self._lock:  # A stemmer or a network may not be shared among threads.
             if self._scorer is None:
                 self._scorer, self._pickled = pickle.loads(self._pickled), b""
-            return self._scorer(texts)
+            return self._scorer(posts)
 
 
-def score_batch(plugin: str, texts: Texts) -> Results:
-    """Score texts with the model that this worker holds under a plugin's name."""
+def score_batch(plugin: str, posts: Any) -> Results:
+    """Score posts with the model that this worker holds under a plugin's name."""
     held = distributed.get_worker().plugins[plugin]
     assert isinstance(held, ScorerPlugin)
-    return held.score(texts)
+    return held.score(posts)

@@ -11,7 +11,7 @@ _UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class Alert(msgspec.Struct, frozen=True, kw_only=True):
-    """News of one story: a post that is a threat, with its near copies and reposts.
+    """News of one story: a post that is flagged, with its near copies and reposts.
 
     Attributes
     ----------
@@ -25,12 +25,14 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     id, text, link, author, time
         Those of the story's first post; None where the source gives none.
     score : float
-        The probability of a threat.
+        The probability of a threat, or the highest of the labels that can flag a post.
     label : str
-        The predicted class.
+        The predicted class, or the likeliest of `labels`.
+    labels : list of str
+        Every label that flags the post, the likeliest first.
     words : dict of str to float
-        Up to five words, with what each adds to the log-odds of the model's fast tier. Empty if
-        the model has none.
+        Up to five words, with what each adds to the log-odds of the model's fast tier; with
+        several labels, to those of `label`. Empty if the model has no such tier.
     keywords : list of str
         The watched keywords that the post holds.
     indicators : list of dict
@@ -59,12 +61,17 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     time: datetime | None = None
     score: float
     label: str
+    labels: list[str] = []
     words: dict[str, float] = {}
     keywords: list[str] = []
     indicators: list[dict[str, str]] = []
     source: str
     opened: datetime
     reported: datetime
+
+    def __post_init__(self) -> None:
+        if not self.labels:  # As in a state file from before there were several.
+            self.labels.append(self.label)
 
     def to_json(self) -> str:
         """Return one line of JSON that is safe to print."""

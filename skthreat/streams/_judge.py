@@ -1,4 +1,4 @@
-"""Which posts are threats, and which words made them so."""
+"""Which posts are flagged, and which words made them so."""
 
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from ..classifiers import CascadeClassifier, NgramClassifier, word_weights
 from ..io import Post
 from ..neighbours import comparable_words
 from ..scoring import PostScorer
-from ..utils import check_texts, pass_through, split_pipeline, unwrapped
+from ..utils import listed, pass_through, split_pipeline, unwrapped
 from ._allow_list import AllowList
 from ._message import Message
 
@@ -19,12 +19,12 @@ _WARM_UP = "Warming up: CVE-2099-0001 hits files.example"
 
 
 class Finding(NamedTuple):
-    """A post that is a threat."""
+    """A post that is flagged."""
 
     message: Message
     post: Post
     score: float
-    label: str
+    labels: list[str]
     keywords: list[str]
     indicators: list[dict[str, str]]
     comparable: str
@@ -33,10 +33,14 @@ class Finding(NamedTuple):
 class Judge:
     """Any model that `PostScorer` takes."""
 
-    def __init__(
-        self, model: Any, positive: Any, threshold: float | None, allow: AllowList
-    ) -> None:
+    def __init__(self, model: Any, positive: Any, threshold: Any, allow: AllowList) -> None:
         self._scorer = PostScorer(model, positive=positive, threshold=threshold)
+        if others := self._scorer.inputs.others:
+            raise ValueError(
+                f"This model reads the columns {listed(others)} beside the text, and a stream's "
+                "posts have none. Score files with `skthreat predict`, or watch with a model that "
+                "reads only text."
+            )
         self._allow = allow
         self._steps = list(self._scorer.detector.steps)  # Those before the fast tier.
         self._cascades: list[tuple[list[Any], CascadeClassifier]] = []
@@ -46,7 +50,7 @@ class Judge:
         """Compile networks and load word lists now, so that no post waits for it."""
         self._scorer([_WARM_UP])
         for steps, cascade in self._cascades:
-            cascade.tier_logits(pass_through(steps, check_texts([_WARM_UP])))
+            cascade.tier_logits(pass_through(steps, self._scorer.inputs.checked([_WARM_UP])))
         self._allow.indicators_in(_WARM_UP)
         comparable_words([_WARM_UP])
 
@@ -56,7 +60,7 @@ class Judge:
         if not posts:
             return []
         results = self._scorer([post.text for post in posts])
-        labels, scores = results["prediction"].tolist(), results["score"].tolist()
+        scores, predicted = results["score"].tolist(), self._scorer.predicted(results)
         rows = np.flatnonzero(self._scorer.flagged(results)).tolist()
         comparable = comparable_words([posts[row].text for row in rows]) if rows else []
         return [
@@ -64,7 +68,7 @@ class Judge:
                 messages[row],
                 posts[row],
                 scores[row],
-                str(labels[row]),
+                self._labels(results, row, predicted[row]),
                 keywords[row],
                 self._allow.indicators_in(posts[row].text),
                 words,
@@ -72,13 +76,30 @@ class Judge:
             for row, words in zip(rows, comparable, strict=True)
         ]
 
-    def words(self, texts: list[str]) -> list[dict[str, float]]:
+    def words(self, findings: list[Finding]) -> list[dict[str, float]]:
         """Return the words that add most to each post's score in the fast tier."""
-        if self._fast is None or not texts:
-            return [{} for _ in texts]
-        threat = np.isin(self._fast.target_.classes, self._scorer.threats)
-        cleaned = pass_through(self._steps, check_texts(texts))
-        return list(map(_strongest, word_weights(self._fast, cleaned, threat=threat)))
+        found: list[dict[str, float]] = [{} for _ in findings]
+        if self._fast is None:
+            return found
+        # The highest score need not be of a label that flags the post, as thresholds differ.
+        by_threat: dict[tuple[str, ...], list[int]] = {}
+        for row, finding in enumerate(findings):
+            names = finding.labels[:1] if self._scorer.multilabel else self._scorer.threats
+            by_threat.setdefault(tuple(map(str, names)), []).append(row)
+        for threats, rows in by_threat.items():
+            posts = self._scorer.inputs.checked([findings[row].post.text for row in rows])
+            threat = np.isin(self._fast.target_.classes.astype(str), threats)
+            weights = word_weights(self._fast, pass_through(self._steps, posts), threat=threat)
+            for row, words in zip(rows, weights, strict=True):
+                found[row] = _strongest(words)
+        return found
+
+    def _labels(self, results: Any, row: int, predicted: Any) -> list[str]:
+        """Return the labels that flag a post, the likeliest first."""
+        names = list(map(str, self._scorer.classes[predicted & self._scorer.detector.rule.threat]))
+        if len(names) > 1:
+            names.sort(key=lambda name: -results[f"score_{name}"][row])
+        return names
 
     def _find_fast_tier(self, model: Any) -> NgramClassifier | None:
         model = unwrapped(model)

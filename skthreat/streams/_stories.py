@@ -44,7 +44,7 @@ class Stories:
         self,
         findings: list[Finding],
         reposts: list[Message],
-        explain: Callable[[list[str]], list[dict[str, float]]],
+        explain: Callable[[list[Finding]], list[dict[str, float]]],
         now: float,
     ) -> list[Alert]:
         """Fold a batch in, and return an alert for each story that it opens."""
@@ -54,7 +54,7 @@ class Stories:
             if stories and not self._members(key := self._key(repost.key)):
                 self._grow(stories[0])
                 self._join(key, 0, stories[0])
-        words = explain([finding.post.text for _, finding in opened])
+        words = explain([finding for _, finding in opened])
         alerts = [
             self._open_alert(*pair, drivers) for pair, drivers in zip(opened, words, strict=True)
         ]
@@ -129,7 +129,8 @@ class Stories:
             **finding.post._asdict(),
             link=finding.message.link,
             score=finding.score,
-            label=finding.label,
+            label=finding.labels[0],
+            labels=finding.labels,
             words=words,
             keywords=finding.keywords,
             indicators=finding.indicators,

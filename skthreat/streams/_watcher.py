@@ -32,8 +32,9 @@ class Watcher:
     accounts, keywords, languages : list of str or None, default=None
         A post is scored if it passes each of these that is given. Keywords match as in
         `KeywordMatcher`. A post that names no language passes `languages`.
-    threshold : float or None, default=None
-        The score from which a post is a threat; None leaves that to the model.
+    threshold : float, dict or None, default=None
+        The score from which a post is flagged, or that of each label in a dict. None leaves that
+        to the model.
     positive : label, list of labels or None, default=None
         The threat, if the model does not know it.
     outputs : list of Output, default=()
@@ -77,7 +78,7 @@ class Watcher:
         accounts: Iterable[str] | None = None,
         keywords: Iterable[str] | None = None,
         languages: Iterable[str] | None = None,
-        threshold: float | None = None,
+        threshold: Any = None,
         positive: Any = None,
         outputs: Sequence[Output] = (),
         state: str | PathLike[str] | None = None,

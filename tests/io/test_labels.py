@@ -96,7 +96,7 @@ def test_training_counts_each_kind_of_row_that_it_leaves_out(save):
     [
         ("text,tag\na,x\n", 'no column "label".*"text", "tag".*--label-column'),
         ("one two three\tA\nfour five six\tA\nso it goes\tA\n", 'first row is "one two three"'),
-        ("text,label\na,0.25\nb,1\n", "look like scores"),
+        ("text,label\na,0.25\nb,3\n", "look like scores"),
         ("text,label\n", "no row with both"),
     ],
 )

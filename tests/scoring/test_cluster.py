@@ -16,7 +16,7 @@ from skthreat.cli import main
 from skthreat.io import ReadError
 from skthreat.scoring import _cluster, score_files
 from tests.cluster import Cluster, die_once
-from tests.posts import make_posts
+from tests.posts import make_posts, make_table, make_table_model
 
 N_ROWS = 3000
 
@@ -44,6 +44,17 @@ def models_held(cluster):
     with distributed.Client(cluster.address) as client:
         plugins = client.run(lambda dask_worker: list(dask_worker.plugins))
     return [name for names in plugins.values() for name in names if "skthreat" in name]
+
+
+def test_other_columns_reach_the_workers(cluster, tmp_path):
+    table, labels = make_table(600)
+    model = make_table_model().fit(table, labels)
+    table.to_csv(tmp_path / "posts.csv", index=False)
+    files = tmp_path / "posts.csv", tmp_path / "scored.csv"
+    score_files(model, *files, batch_size=200, scheduler=cluster.address)
+    assert pd.read_csv(files[1])["score"].tolist() == pytest.approx(
+        model.predict_proba(table)[:, 1]
+    )
 
 
 @pytest.mark.parametrize("ending", ["parquet", "jsonl"])

@@ -192,6 +192,7 @@ class TestState:
         output = Collector()
         assert Watcher(model, [], outputs=[output], state="state").run().waiting == 0
         assert [alert.text for alert in output.alerts] == list(map(threat, range(3)))
+        assert all(alert.labels == [alert.label] for alert in output.alerts)
 
     def test_without_a_state_file_unsent_alerts_are_still_kept(self, model):
         down = Flaky()

@@ -1,5 +1,6 @@
 """Intervals from resampling whole groups of near copies."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -41,15 +42,22 @@ def bootstrap(
     Every score is a function of counts that add up over groups. So a resample is one row of a
     matrix product, and groups with the same counts are drawn as one kind.
     """
-    n_classes = len(outcomes.classes)
-    counts = _counts(outcomes, groups)
+    n_groups = groups.max() + 1
+    blocks = [_counts(outcomes, groups, n_groups)]
+    if (cells := outcomes.cells) is not None:
+        right = (cells.real == cells.predicted).all(axis=1).astype(np.intp)
+        blocks.append(_tallied(groups, n_groups, right, 2))
+        blocks += [_counts(own, groups[rows], n_groups) for _, rows, own in outcomes.each_label()]
+    counts, cuts = sparse.hstack(blocks, format="csr"), np.cumsum([b.shape[1] for b in blocks])
     fingerprints = counts @ rng.randint(2**62, size=counts.shape[1], dtype=np.int64)
     _, firsts, sizes = np.unique(fingerprints, return_index=True, return_counts=True)
     kinds, draw = counts[firsts], np.random.default_rng(rng.randint(2**31)).multinomial
     batches = np.array_split(range(N_RESAMPLES), -(-N_RESAMPLES * len(sizes) // _DRAWS_AT_ONCE))
     totals = [draw(sizes.sum(), sizes / sizes.sum(), len(batch)) @ kinds for batch in batches]
-    resampled = _statistics(np.vstack(totals), n_classes)
-    whole = _statistics(counts.sum(axis=0)[np.newaxis], n_classes)
+    resampled, whole = (
+        _with_means(np.split(sums, cuts[:-1], axis=1), len(outcomes.classes))
+        for sums in (np.vstack(totals), counts.sum(axis=0)[np.newaxis])
+    )
 
     rows = {}
     for name, values in resampled.items():
@@ -65,7 +73,7 @@ def bootstrap(
     return pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
 
 
-def _counts(outcomes: Outcomes, groups: Rows) -> sparse.csr_array:
+def _counts(outcomes: Outcomes, groups: Rows, n_groups: int) -> sparse.csr_array:
     """Return a row for each group, in the blocks that `_statistics` takes apart."""
     n_classes, real = len(outcomes.classes), outcomes.real
     # Average precision changes only at the threats' scores, so nothing between them is needed.
@@ -79,9 +87,23 @@ def _counts(outcomes: Outcomes, groups: Rows) -> sparse.csr_array:
         (outcomes.predicted, n_classes),
         (2 * levels + real, 2 * len(edges) + 2),
     ]
-    ones, n_groups = np.ones(len(groups), dtype=np.int64), groups.max() + 1
-    parts = [sparse.csr_array((ones, (groups, cells)), (n_groups, n)) for cells, n in blocks]
-    return sparse.hstack(parts, format="csr")
+    return sparse.hstack([_tallied(groups, n_groups, *block) for block in blocks], format="csr")
+
+
+def _tallied(groups: Rows, n_groups: int, cells: Rows, n_cells: int) -> sparse.csr_array:
+    ones = np.ones(len(groups), dtype=np.int64)
+    return sparse.csr_array((ones, (groups, cells)), (n_groups, n_cells))
+
+
+def _with_means(blocks: list[Matrix], n_classes: int) -> dict[str, Matrix]:
+    """Return the scores of the posts and, given each label's counts too, the means over those."""
+    found = _statistics(blocks[0], n_classes)
+    if labels := [_statistics(block, 2) for block in blocks[2:]]:
+        found["accuracy"] = blocks[1][:, 1] / blocks[1].sum(axis=1)
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Of NaN alone.
+            for name in ("macro_f1", "mcc", "average_precision"):
+                found[name] = np.nanmean([own[name.removeprefix("macro_")] for own in labels], 0)
+    return found
 
 
 def _statistics(totals: Matrix, n_classes: int) -> dict[str, Matrix]:
@@ -94,11 +116,13 @@ def _statistics(totals: Matrix, n_classes: int) -> dict[str, Matrix]:
     covariance = right.sum(axis=1) * n - (wanted * given).sum(axis=1)
     spread = (n**2 - (wanted**2).sum(axis=1)) * (n**2 - (given**2).sum(axis=1))
     precisions = threats.cumsum(axis=1) / np.maximum(posts.cumsum(axis=1), 1)
-    with np.errstate(invalid="ignore"):
+    # A resample may hold no post that is judged for a label.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         return {
             "precision": hits / (hits + alarms),
             "recall": hits / (hits + missed),
             "false_alarms": alarms / (alarms + passed),
+            "f1": 2 * hits / (2 * hits + alarms + missed),
             "accuracy": right.sum(axis=1) / n,
             "macro_f1": np.nanmean(2 * right / (wanted + given), axis=1),
             "mcc": covariance / np.sqrt(np.maximum(spread, 1)),

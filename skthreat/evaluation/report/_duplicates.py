@@ -1,13 +1,11 @@
 """How far near copies flatter the scores."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...utils import Rows, Texts
-from .._near_copies import has_near_copy
+from ...utils import Mask, Rows, Texts
 from .._scores import Scores
 from ._outcomes import Outcomes
 
@@ -42,17 +40,19 @@ class Duplicates:
     scores_unseen: Scores | None
 
 
-def find_duplicates(texts: Texts, outcomes: Outcomes, groups: Rows, train_texts: Any) -> Duplicates:
+def find_duplicates(
+    texts: Texts, outcomes: Outcomes, groups: Rows, in_training: Mask | None
+) -> Duplicates:
     _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
     disputed = groups[outcomes.truth != outcomes.truth[firsts][groups]]
     largest = np.argsort(-sizes, kind="stable")[: min(_SHOWN, np.count_nonzero(sizes > 1))]
     shown = {"text": pd.Series(texts[firsts[largest]], dtype=object), "posts": sizes[largest]}
-    seen = has_near_copy(texts, [] if train_texts is None else train_texts)
+    seen = np.zeros(len(texts), dtype=bool) if in_training is None else in_training
     return Duplicates(
         n_repeats=len(texts) - len(sizes),
         n_disputed=len(np.unique(disputed)),
         largest=pd.DataFrame(shown),
         scores_once=outcomes[firsts].scores() if len(largest) else None,
-        n_in_training=None if train_texts is None else int(seen.sum()),
+        n_in_training=None if in_training is None else int(seen.sum()),
         scores_unseen=outcomes[~seen].scores() if seen.any() and not seen.all() else None,
     )

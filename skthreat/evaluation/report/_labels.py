@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ...decision import chosen_keys, is_undecided, label_key, names_a_threat
 from ...scoring import PostScorer
 from ...utils import Rows, Texts, flag, listed, quoted
+from ._outcomes import SIDES
 
-_SIDES = np.array(["harmless", "threat"], dtype=object)
 _AS_NUMBER = {"false": "0", "true": "1"}
 
 
@@ -29,10 +29,10 @@ class Matching(NamedTuple):
     def codes_of_labels(self, labels: pd.Series) -> Rows:
         return labels.map(self.read_as).to_numpy(dtype=np.intp)
 
-    def codes_of_predictions(self, predictions: NDArray[Any], scorer: PostScorer) -> Rows:
+    def codes_of_predictions(self, results: Any, scorer: PostScorer) -> Rows:
         if self.merged:
-            return np.isin(predictions, scorer.threats).astype(np.intp)
-        return pd.Index(self.classes).get_indexer(predictions)
+            return scorer.flagged(results).astype(np.intp)
+        return pd.Index(self.classes).get_indexer(results["prediction"])
 
     def remark(self) -> str | None:
         """Say how the labels were read, unless they are the model's own."""
@@ -64,13 +64,9 @@ def usable_rows(texts: Texts, labels: pd.Series, scorer: PostScorer, threat_labe
     return np.flatnonzero(usable)
 
 
-def match_labels(
-    labels: pd.Series, scorer: PostScorer, threat_label: Any, several: bool
-) -> Matching:
-    """Match labels to classes by name if all can be, and otherwise by side.
-
-    `several` says that the model is multi-label, so that no post has just one of its classes.
-    """
+def match_labels(labels: pd.Series, scorer: PostScorer, threat_label: Any) -> Matching:
+    """Match labels to classes by name if all can be, and otherwise by side."""
+    several = scorer.multilabel  # Then no post has just one of the model's classes.
     keys = {label: _key(label) for label in sorted(labels.unique().tolist())}
     places = {_key(name): code for code, name in enumerate(scorer.classes)}
     threat = np.isin(scorer.classes, scorer.threats)
@@ -79,7 +75,9 @@ def match_labels(
     if threat_label is None and set(keys.values()) <= places.keys() and not (yes_or_no or several):
         return Matching(scorer.classes, threat, {label: places[key] for label, key in keys.items()})
 
-    own_sides = {key: bool(threat[code]) for key, code in places.items()}
+    # Labels that are numbered by their columns say nothing about a file's 0 and 1.
+    is_numbered = several and scorer.classes.dtype.kind == "i"
+    own_sides = {key: bool(threat[code]) for key, code in places.items() if not is_numbered}
     if threat_label is None:
         sides = {label: _side(label, own_sides, list(keys), scorer) for label in keys}
     else:
@@ -88,7 +86,7 @@ def match_labels(
         codes = {label: threat.tolist().index(side) for label, side in sides.items()}
         return Matching(scorer.classes, threat, codes)
     codes = {label: int(side) for label, side in sides.items()}
-    return Matching(_SIDES, np.array([False, True]), codes, merged=True)
+    return Matching(SIDES, np.array([False, True]), codes, merged=True)
 
 
 def _side(label: Any, own_sides: dict[str, bool], labels: list[Any], scorer: PostScorer) -> bool:

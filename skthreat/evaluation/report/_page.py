@@ -4,10 +4,13 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
+from ...decision import as_detector
 from ...inspection import LONGEST_POST, Explanation, explain, render
-from ...utils import percent, progress_bar
+from ...scoring import Inputs
+from ...utils import percent, progress_bar, with_texts
 from ._bootstrap import N_RESAMPLES
 
 if TYPE_CHECKING:
@@ -17,22 +20,26 @@ _MOST_GROUPS = 50
 
 
 def render_page(report: "Report", title: str, n_mistakes: int) -> str:
-    bins = report.calibration
     return render(
-        "evaluation/report/templates/report.html",
+        f"evaluation/report/templates/{'labels' if report.by_label else 'report'}.html",
         report=report,
         title=title,
-        two_sided=bool(report.scores.recall.total and report.scores.false_alarms.total),
-        calibration_error=(bins["posts"] * bins["score"] - bins["threats"]).abs().sum()
-        / bins["posts"].sum(),
+        is_two_sided=lambda part: bool(part.scores.recall.total and part.scores.false_alarms.total),
+        calibration_error=_calibration_error,
         audits={name: _largest_groups(table) for name, table in report.audits.items()},
-        worst=_worst_mistakes(report, n_mistakes),
+        explained=[
+            _worst_mistakes(own, n_mistakes) for own in report.by_label.values() or [report]
+        ],
         shows_posts=n_mistakes > 0,
         n_resamples=N_RESAMPLES,
         percent=partial(percent, missing="–"),
         known=lambda value: not math.isnan(value),
         count="{:,}".format,
     )
+
+
+def _calibration_error(bins: pd.DataFrame) -> float:
+    return (bins["posts"] * bins["score"] - bins["threats"]).abs().sum() / bins["posts"].sum()
 
 
 def _largest_groups(table: pd.DataFrame) -> pd.DataFrame:
@@ -49,6 +56,13 @@ def _worst_mistakes(report: "Report", n: int) -> list[tuple[Any, Explanation]]:
     with progress_bar("Explaining", len(worst), "post") as bar:
         for post in worst.itertuples():
             text = post.text.strip()[:LONGEST_POST]
+            if report.posts is not None:
+                row = report.posts.loc[[post.Index]]
+                text = with_texts(
+                    row,
+                    Inputs.of(as_detector(report.model)).text_column,
+                    np.array([text], dtype=object),
+                )
             explained.append((post, explain(report.model, text, label=report.threats)))
             bar.update()
     return explained

@@ -1,7 +1,7 @@
 """The tables of an evaluation, and the page that shows them."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -16,6 +16,9 @@ from ._page import render_page
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """What `evaluate` found.
+
+    With a table of labels, the tables ask whether a post has any label that flags it, `scores` are
+    as `measure` gives them, and `by_label` holds a whole report for each label.
 
     Attributes
     ----------
@@ -48,6 +51,10 @@ class Report:
     mistakes : DataFrame
         Every false alarm and missed threat by its row from 0, the surest first: `text`, `label`,
         `prediction`, `score`, `missed`, and a `copy_group` that near copies share.
+    by_label : dict of label to Report
+        With a table of labels, each one's report on the posts that are judged for it.
+    posts : DataFrame or None
+        For a model that reads a table, the rows of the `mistakes`.
     """
 
     model: Any
@@ -64,13 +71,19 @@ class Report:
     duplicates: Duplicates
     audits: dict[str, pd.DataFrame]
     mistakes: pd.DataFrame
+    by_label: dict[Any, "Report"] = field(default_factory=dict)
+    posts: pd.DataFrame | None = None
 
-    def to_html(self, *, title: str = "How good is this model?", n_mistakes: int = 5) -> str:
+    def to_html(
+        self, *, title: str = "How good is this model?", n_mistakes: int | None = None
+    ) -> str:
         """Return a whole page, which has no scripts and loads nothing.
 
-        It explains the `n_mistakes` worst false alarms, and as many missed threats. With 0, the
-        page holds no post.
+        It explains the `n_mistakes` worst false alarms, and as many missed threats: by default 5,
+        or 2 for each of several labels. With 0, the page holds no post.
         """
+        if n_mistakes is None:
+            n_mistakes = 2 if self.by_label else 5
         if n_mistakes < 0:
             raise ValueError(f"n_mistakes is 0 or more, not {n_mistakes}.")
         return render_page(self, title, n_mistakes)
@@ -86,4 +99,5 @@ class Report:
 
     def __repr__(self) -> str:
         heading = f"Report on {self.scores.accuracy.total:,} posts"
-        return "\n".join([heading, *self.remarks, self.intervals.round(3).to_string()])
+        tables = [self.intervals, *([self.scores.by_class] if self.by_label else [])]
+        return "\n".join([heading, *self.remarks, *(part.round(3).to_string() for part in tables)])

@@ -44,7 +44,7 @@ def describe(alert: Alert, length: int) -> list[str]:
     news = {"new": "", "update": "grown to ", "deleted": "first post deleted, "}[alert.event]
     count = f"{news}{alert.count:,} post{'s' * (alert.count > 1)}"
     heading = [
-        f"{alert.score:.2f} {one_line(alert.label, 40)}",
+        f"{alert.score:.2f} {', '.join(one_line(label, 40) for label in alert.labels)}",
         one_line(alert.author or "", 80),
         f"{alert.time or alert.opened:%Y-%m-%d %H:%M:%S %Z}".strip(),
         count if news or alert.count > 1 else "",

@@ -81,7 +81,8 @@ def misp_event(alert: Alert) -> Json:
     def attribute(name: str, type: str, category: str, value: str, **fields: Any) -> Json:
         return part(name, type=type, category=category, value=value, to_ids=False, **fields)
 
-    summary = f"{alert.label} with score {alert.score:.3f}; posts in the story: {alert.count}"
+    labels = ", ".join(alert.labels)
+    summary = f"{labels} with score {alert.score:.3f}; posts in the story: {alert.count}"
     for name, items in (("words", alert.words), ("keywords", alert.keywords)):
         summary += f"; {name}: {', '.join(items)}" if items else ""
     attributes = [attribute("summary", "comment", "Other", summary, disable_correlation=True)]

@@ -17,7 +17,7 @@ from ...io import (
     Options,
     Post,
     Record,
-    find_column,
+    find_columns,
     find_export,
     flat_event,
     make_post,
@@ -127,4 +127,4 @@ def _reader() -> FileSource:
 
 @lru_cache(maxsize=256)
 def _field_for(role: str, names: tuple[str, ...]) -> str | None:
-    return find_column(role, pd.DataFrame(columns=list(names)), _reader())
+    return next(iter(find_columns(role, pd.DataFrame(columns=list(names)), _reader())), None)
