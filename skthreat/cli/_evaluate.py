@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..utils import percent
+from ..utils import cell_text, percent
 from ._model import load_named_model
 from ._output import counted, joined, note, show, table
 from ._parsing import (
@@ -110,7 +110,7 @@ def run(arguments: argparse.Namespace) -> None:
             "on posts that are drawn at random.",
             stacklevel=1,
         )
-    options["model_text_column"] = scorer.inputs.text_column
+    options["model_text_column"] = cell_text(scorer.inputs.text_column)
     chunks = (chunk for part in training for chunk in part.chunks(**options))
     train_texts = [text for chunk in chunks for text in chunk.texts]
     report = evaluate(

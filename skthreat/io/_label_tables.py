@@ -1,6 +1,7 @@
 """Several labels for a post: a column for each, a list, or a cell such as "insult#threat"."""
 
 import ast
+import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -137,13 +138,18 @@ def _as_lists(cells: list[str]) -> dict[str, Names]:
     lists = {}
     for text in cells:
         if text.lstrip().startswith("[") and len(text) <= _LONGEST_LIST:
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                items = ast.literal_eval(text.strip().replace("\\/", "/"))
-                if isinstance(items, list) and all(isinstance(x, str | int | float) for x in items):
-                    lists[text] = tuple(map(str, items))
+            for parse in (ast.literal_eval, json.loads):
+                with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                    items = parse(text.strip())
+                    if isinstance(items, list) and all(map(_is_scalar, items)):
+                        lists[text] = tuple(cell_text(item) or "" for item in items)
             if text not in lists:
                 return {}
     return {text: lists.get(text, (text,)) for text in cells} if lists else {}
+
+
+def _is_scalar(item: Any) -> bool:
+    return isinstance(item, str | int | float | None)
 
 
 def _as_joined(cells: list[str]) -> dict[str, Names]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..io import Chunk, Part, ReadError, column_named, column_values
+from ..utils import cell_text
 from ._inputs import Inputs
 from ._scorer import Results
 
@@ -31,12 +32,12 @@ def chunks_for(inputs: Inputs, part: Part, **options: Any) -> Iterator[tuple[Chu
     """Yield each chunk of a file, with its posts as a model takes them."""
     name = "standard input" if part.path == "-" else part.path
     found: dict[Any, str] = {}
-    for chunk in part.chunks(**options, model_text_column=inputs.text_column):
+    for chunk in part.chunks(**options, model_text_column=cell_text(inputs.text_column)):
         if inputs.text_column is None:
             yield chunk, chunk.texts
             continue
         # Once found, a field of JSON may be absent from whole chunks.
-        for column in inputs.others:
+        for column in inputs.others if inputs.columns else chunk.rows:
             if column not in found and (own := column_named(str(column), chunk.rows)):
                 found[column] = own
         cells = {column: column_values(chunk.rows, own) for column, own in found.items()}

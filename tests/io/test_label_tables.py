@@ -46,6 +46,7 @@ def test_lists_in_json_and_parquet(save, tmp_path):
     ("cells", "wanted"),
     [
         ([[0, 1], [1, 1]], {"0": [0, 1], "1": [1, 1]}),
+        ([[False, True], [True, True]], {"0": [0, 1], "1": [1, 1]}),
         ([[10, 2], [0]], {"0": [0, 1], "2": [1, 0], "10": [1, 0]}),
         ([["none", "spam"], ["ok"]], {"none": [1, 0], "spam": [1, 0]}),
     ],

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -102,6 +103,20 @@ def test_a_model_fitted_on_one_column_takes_plain_posts(scored):
         assert_allclose(scored(model, pd.DataFrame({"body": NEW["message"]})), wanted, atol=1e-5)
         assert explain(model, "bad idiot").weights.idxmax() == "idiot"
         assert len(list(Watcher(model, ["idiot fool"], threshold=0.1))) == 1
+
+
+class Joined(BaseEstimator):
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        return X["message"] + np.where(X["age"] < 70, " young", " old")
+
+
+def test_a_step_that_does_not_name_its_columns_gets_them_all(scored):
+    steps = [("join", Joined()), ("words", TfidfVectorizer()), ("last", LogisticRegression())]
+    model = DetectorPipeline(steps).fit(TABLE, Y)
+    assert_allclose(scored(model, NEW), model.predict_proba(NEW)[:, 1])
 
 
 def test_a_table_with_no_text_is_refused():
