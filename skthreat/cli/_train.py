@@ -174,6 +174,12 @@ def _choose_threat(model: Any, labels: Any, arguments: argparse.Namespace) -> st
         names = np.array(list(labels), dtype=object)
         threat = threat_mask(positive, names, multilabel=True, by_name=True)
         model.set_params(pos_label=names[threat].tolist())
+        if (labels[model.pos_label] >= 0.5).any(axis=1).all():
+            warnings.warn(
+                "Every post has a label that flags it. If one of them means harmless, name the "
+                "others with --positive.",
+                stacklevel=1,
+            )
         judged = {name: cells.dropna() for name, cells in labels.items()}
         return joined(
             f"{name} ({(cells >= 0.5).sum():,}"

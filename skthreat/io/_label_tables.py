@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -177,9 +178,8 @@ def _from_names(texts: list[Any], names: dict[str, Names], source: Source) -> di
     if are_answers and len(sizes) == 1 and 1 < (size := sizes.pop()) <= MAX_CLASSES:
         table = np.array([answers.get(text, [np.nan] * size) for text in cells])
         return {str(column): table[codes, column] for column in range(size)}
-    spelling = {
-        label_key(part): part.strip() for parts in reversed(names.values()) for part in parts
-    }
+    written = Counter(part.strip() for text in texts for part in names.get(text, ()))
+    spelling = {label_key(part): part for part, _ in reversed(written.most_common())}
     keys = {text: set(map(label_key, parts)) - {None} for text, parts in names.items()}
     together = set().union(*(own for own in keys.values() if len(own) > 1))
     # A name such as "ok" says that there is no label, unless it is seen beside one.

@@ -89,6 +89,16 @@ def test_mistaken_flags(run, flags, message):
     assert message in err
 
 
+def test_an_unknown_name_for_harmless_is_noticed(run):
+    cells = ["#".join(Y.columns[row > 0]) or "sauber" for row in Y.to_numpy()]
+    pd.DataFrame({"text": POSTS, "label": cells}).to_csv("cells.csv", index=False)
+    assert "Every post has a label that flags it" in run("train", "cells.csv", *TRAIN).err
+    assert (
+        "Every post" not in run("train", "cells.csv", *TRAIN, "--positive=insult,threat,spam").err
+    )
+    assert load("model").target_.threats == ["insult", "spam", "threat"]
+
+
 def test_shares_of_votes_join_a_file_of_yes_and_no(run):
     pd.DataFrame({"text": POSTS, "label": SHARES[:, 0]}).to_csv("votes.csv", index=False)
     answers = NEW_Y["insult"].map({0: "no", 1: "yes"})

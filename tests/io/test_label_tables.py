@@ -34,6 +34,11 @@ def test_cells_with_several_labels(save, cells):
     assert found.rename(columns=str.lower).equals(WANTED)
 
 
+def test_a_label_takes_its_most_common_spelling(save):
+    cells = ["Insult.#threat", "insult", "insult", "ok"]
+    assert list(labels_of(read_posts(save("a.csv", column(cells))))) == ["insult", "threat"]
+
+
 def test_lists_in_json_and_parquet(save, tmp_path):
     pd.DataFrame({"text": "a post", "label": LISTS}).to_parquet(tmp_path / "a.parquet")
     for path in (save("a.jsonl", lines(LISTS)), tmp_path / "a.parquet"):

@@ -84,7 +84,9 @@ class Desk:
 
     def step(self, now, keys=(), deleted=()):
         post = Post(LONG)
-        found = [Finding(Message(post, str(key)), post, 1, "threat", [], [], LONG) for key in keys]
+        found = [
+            Finding(Message(post, str(key)), post, 1, ["threat"], [], [], LONG) for key in keys
+        ]
         with self.state.transaction():
             alerts = self.stories.add(found, [], lambda texts: [{"a": 1.0} for _ in texts], now)
             return alerts + self.stories.delete(deleted, now) + self.stories.updates(now)
