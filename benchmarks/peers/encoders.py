@@ -33,3 +33,11 @@ def embedding_rates(name, batches, bf16):
     model.encode(batches[0][:256])
     encoders = [partial(model.encode, batch_size=size) for size in ([32, 16] if bf16 else [32])]
     return [max(best_rate(encode, texts, 1) for encode in encoders) for texts in batches]
+
+
+def highest_label(name, texts):
+    """Return a multi-label classifier's highest probability for each text, as its card runs it."""
+    from transformers import pipeline
+
+    found = pipeline("text-classification", name)(texts, truncation=True)
+    return np.array([label["score"] for label in found])

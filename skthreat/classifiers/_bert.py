@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 
-from .._neural import TRAINING_CONSTRAINTS, index_table, prepare_table
+from .._neural import TRAINING_CONSTRAINTS, index_table, lengths_of, prepare_table
 from ..decision import Target, TargetClassifierMixin, threat_mask
 from ..encoders import (
     DEFAULT_MODEL,
@@ -18,6 +18,7 @@ from ..encoders import (
     chunks_with_progress,
     read_checkpoint,
 )
+from ..text import sentence_spans
 from ..utils import (
     Interval,
     Kept,
@@ -34,6 +35,7 @@ from ..utils import (
 from ._windows import most_threatening, threat_or_rare, windows_of
 
 _STEPS = 300
+_PASSAGE_WORDS = 16
 _NARROW_WIDTH, _NARROW_RATE = 384, 2e-4
 
 
@@ -67,6 +69,9 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
     max_length : int, default=128
         Tokens in a window. A longer post is judged by its most threatening window; training reads
         its two ends.
+    passages : bool, default=False
+        Whether to read each sentence by itself too, and judge a post by its worst part, so that
+        harmless text cannot hide it. That takes about twice as long. A cascade has no need of it.
     precision : {"auto", "bf16", "fp32"}, default="auto"
         "auto" and "bf16" compute in bfloat16 where the processor has it, else in float32.
     patience : int or None, default=2
@@ -103,6 +108,7 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         **{name: rule for name, rule in ENCODER_CONSTRAINTS.items() if name != "pooling"},
         "epochs": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"})],
         "learning_rate": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
+        "passages": ["boolean"],
         "n_layers": [Interval(Integral, 1, None, closed="left"), None],
         "frozen_layers": [Interval(Integral, 0, None, closed="left"), StrOptions({"half"})],
     }
@@ -119,6 +125,7 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         frozen_layers: int | str = "half",
         dropout: float = 0.0,
         max_length: int = 128,
+        passages: bool = False,
         precision: str = "auto",
         patience: int | None = 2,
         validation_fraction: float = 0.1,
@@ -134,6 +141,7 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         self.frozen_layers = frozen_layers
         self.dropout = dropout
         self.max_length = max_length
+        self.passages = passages
         self.precision = precision
         self.patience = patience
         self.validation_fraction = validation_fraction
@@ -234,6 +242,15 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         return resolved
 
     def _chunk_logits(self, table: Texts) -> NDArray[np.float64]:
+        if not self.passages:
+            return self._window_logits(table)
+        parts = [_passages_of(post) for post in table[:, 0]]
+        owners = np.repeat(np.arange(len(table)), lengths_of(parts))
+        table = table[owners]
+        table[:, 0] = [passage for passages in parts for passage in passages]
+        return most_threatening(self._window_logits(table), owners, self.target_, self.threat_)
+
+    def _window_logits(self, table: Texts) -> Matrix:
         texts, posts, neighbours = index_table(table)
         own, rows = np.unique(posts, return_inverse=True)
         windows, firsts = self.encoder_.encode_windows(texts[own], self.max_length, self.precision)
@@ -253,3 +270,16 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         # Not BLAS, whose idle threads would spin on the cores that the encoder needs next.
         product = np.einsum("ij,jk->ik", vectors, self.head_[f"{name}.kernel"], dtype=np.float64)
         return product + self.head_[f"{name}.bias"]
+
+
+def _passages_of(post: str) -> list[str]:
+    """Return the post, its sentences, and overlapping runs of words from any long one."""
+    passages = [post]
+    for start, end in sentence_spans(post):
+        words, half = post[start:end].split(), _PASSAGE_WORDS // 2
+        if len(words) <= _PASSAGE_WORDS + half:
+            passages.append(post[start:end])
+        else:
+            firsts = range(0, len(words) - half, half)
+            passages += [" ".join(words[first : first + _PASSAGE_WORDS]) for first in firsts]
+    return list(dict.fromkeys(passages))

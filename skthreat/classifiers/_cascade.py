@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import partial
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -30,13 +30,14 @@ from ..utils import (
     Interval,
     Mask,
     Matrix,
-    Rows,
     check_method_params,
     count_rows,
     fit_context,
     own_generator,
     take_rows,
 )
+from ._ngram import NgramClassifier
+from ._windows import most_threatening
 
 # With nothing held out: a post goes on unless one side is 20 times as likely as the other.
 _FIXED_BAND = 3.0
@@ -61,9 +62,13 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         Any two, or pipelines, with `predict_proba` or `decision_function`. They are cloned.
     max_loss : float, default=0.003
         The band is the narrowest that is expected to lose at most this much macro-F1, from 0 to 1,
-        against blending every post. Where the fast classifier is weak, more posts go on.
+        against blending every post; with several labels, also of mean ROC AUC. Where the fast
+        classifier is weak, more posts go on.
     budget : float or None, default=None
         The share of posts to send on, in place of `max_loss`. 1 blends every post.
+    excerpt_length : int or None, default=48
+        Behind an `NgramClassifier`, the accurate classifier reads this many words around a post's
+        worst passage, and that passage alone. None gives it whole posts.
     validation_fraction : float, default=0.1
         The share held out, unless `fit` is given `X_val`.
     class_weight : "balanced", "sqrt", dict or None, default=None
@@ -108,6 +113,7 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         ],
         "max_loss": [Interval(Real, 0, 1, closed="both")],
         "budget": [Interval(Real, 0, 1, closed="both"), None],
+        "excerpt_length": [Interval(Integral, 8, None, closed="left"), None],
         "validation_fraction": [Interval(Real, 0, 1, closed="left")],
         "class_weight": CLASS_WEIGHT,
         "random_state": ["random_state"],
@@ -121,6 +127,7 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         *,
         max_loss: float = 0.003,
         budget: float | None = None,
+        excerpt_length: int | None = 48,
         validation_fraction: float = 0.1,
         class_weight: Any = None,
         random_state: Any = None,
@@ -129,6 +136,7 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         self.accurate = accurate
         self.max_loss = max_loss
         self.budget = budget
+        self.excerpt_length = excerpt_length
         self.validation_fraction = validation_fraction
         self.class_weight = class_weight
         self.random_state = random_state
@@ -164,10 +172,11 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         optional = {"X_val": X_val, "y_val": target.decode(held_truth)} if len(held_truth) else {}
         given = check_method_params(X, {"sample_weight": sample_weight, "sources": sources}, train)
         X = take_rows(X, train)
-        self.fast_, self.accurate_ = (
-            self._fit_tier(tier, X, truth[train], optional, **given)
-            for tier in (self.fast, self.accurate)
-        )
+        self.fast_ = self._fit_tier(self.fast, X, truth[train], optional, **given)
+        if optional:
+            optional["X_val"] = self._main_excerpts(X_val)
+        read = self._main_excerpts(X)
+        self.accurate_ = self._fit_tier(self.accurate, read, truth[train], optional, **given)
         if len(held_truth):
             weighted = held_truth * held_weights[:, np.newaxis, np.newaxis] * class_weights
             return self.calibrate(self.tier_logits(X_val), weighted)
@@ -195,7 +204,7 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
 
     def tier_logits(self, X: Any) -> list[Matrix]:
         """Return both classifiers' logits for every post, to calibrate on."""
-        return [logits_of(tier, X, self.target_) for tier in (self.fast_, self.accurate_)]
+        return [logits_of(self.fast_, X, self.target_), self._accurate_logits(X)]
 
     def calibrate(self, logits: Sequence[Matrix], weighted: Truth) -> Self:
         """Learn the blend and the band from held-out rows' `tier_logits` and weighted truth."""
@@ -207,7 +216,7 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         blended = target.probabilities(self.blend_(logits))
         rule = DecisionRule.tuned(target, blended, weights)
         self._lean_to(rule)
-        alone = rule.choices(target.probabilities(self.calibration_(logits[:1])))
+        alone = target.probabilities(self.calibration_(logits[:1]))
         narrowest = partial(_narrowest_band, rule, alone, blended, weights, self.max_loss)
         self._lay_band(logits[0], narrowest)
         return self
@@ -228,8 +237,7 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         if known is not None:
             logits[sent] = self.blend_(known)[sent]
         elif len(sent):
-            second = logits_of(self.accurate_, take_rows(X, sent), self.target_)
-            logits[sent] = self.blend_([first[sent], second])
+            logits[sent] = self.blend_([first[sent], self._accurate_logits(take_rows(X, sent))])
         return logits
 
     def sends_on(self, X: Any) -> Mask:
@@ -244,6 +252,26 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
 
     def _logits(self, X: Any) -> Matrix:
         return self.calibrated_logits(X) + self.target_.logits(self.class_factors_)
+
+    @property
+    def _reads_excerpts(self) -> bool:
+        """Only a fast tier that scores passages can say which to read."""
+        fast = self.fast_
+        has_passages = isinstance(fast, NgramClassifier) and fast.spread_ is not None
+        return has_passages and self.excerpt_length is not None
+
+    def _main_excerpts(self, X: Any) -> Any:
+        if not self._reads_excerpts:
+            return X
+        excerpts, posts = self.fast_.excerpts(X, self.excerpt_length)
+        return excerpts[np.unique(posts, return_index=True)[1]]
+
+    def _accurate_logits(self, X: Any) -> Matrix:
+        if not self._reads_excerpts:
+            return logits_of(self.accurate_, X, self.target_)
+        excerpts, posts = self.fast_.excerpts(X, self.excerpt_length)
+        logits = logits_of(self.accurate_, excerpts, self.target_)
+        return most_threatening(logits, posts, self.target_, self.fast_.threat_)
 
     def _fit_tier(
         self, tier: Any, X: Any, truth: Truth, optional: Params, sample_weight: Any, sources: Any
@@ -310,19 +338,30 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
 
 def _narrowest_band(
     rule: DecisionRule,
-    alone: Rows,
+    alone: Matrix,
     blended: Matrix,
     weights: Matrix,
     max_loss: float,
     distances: Matrix,
 ) -> float:
     """The blend stands in for the truth here, since the labels themselves are noisier."""
-    second, by_head = rule.choices(blended), rule.target.by_head(blended).swapaxes(0, 1)
+    by_head = rule.target.by_head(blended).swapaxes(0, 1)
 
-    def expected(band: float) -> float:
-        choices = np.where(distances[:, np.newaxis] < band, second, alone)
-        return float(np.mean([f1 for f1, _ in map(expected_f1, choices.T, by_head, weights.T)]))
+    def expected(band: float) -> Matrix:
+        mixed = np.where(distances[:, np.newaxis] < band, blended, alone)
+        scores = [
+            np.mean([f1 for f1, _ in map(expected_f1, rule.choices(mixed).T, by_head, weights.T)])
+        ]
+        if rule.target.multilabel:
+            # A rare label's posts mostly lie below its threshold, where only their order shows.
+            scores.append(np.mean(list(map(_expected_auc, mixed.T, blended.T))))
+        return np.array(scores)
 
     wanted = expected(np.inf) - max_loss
     bands = [0.0, *np.quantile(distances, np.linspace(0, 1, 201)), np.inf]
-    return next(float(band) for band in bands if expected(band) >= wanted)
+    return next(float(band) for band in bands if (expected(band) >= wanted).all())
+
+
+def _expected_auc(scores: Matrix, chances: Matrix) -> float:
+    ranked = chances[np.argsort(scores)]
+    return float(ranked @ np.cumsum(1 - ranked)) / max(ranked.sum() * (1 - ranked).sum(), 1e-12)

@@ -24,6 +24,7 @@ from ..encoders import DEFAULT_MODEL, WordVectors, renumber
 from ..utils import (
     Interval,
     Kept,
+    Matrix,
     TextInputMixin,
     Texts,
     check_neighbour_table,
@@ -190,7 +191,7 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
         """Say what the fitted classifier keeps of its training posts."""
         return self.words_.training_data() + self.known_.training_data()
 
-    def _logits(self, X: Any) -> NDArray[np.float32]:
+    def _logits(self, X: Any) -> Matrix:
         texts, posts, neighbours = index_table(check_neighbour_table(X, self.with_neighbours_))
         context = self.known_.max_over(texts, neighbours, self._encode_neighbours)
         own, rows = np.unique(posts, return_inverse=True)

@@ -7,15 +7,18 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from .._neural import lengths_of, split_into_windows
-from ..decision import Target, TargetClassifierMixin
+from ..decision import Target, TargetClassifierMixin, threat_mask
 from ..neighbours import post_sources
 from ..utils import (
     CLASS_WEIGHT,
     Interval,
     Kept,
+    Mask,
     Matrix,
+    Rows,
     TextInputMixin,
     Texts,
     check_texts,
@@ -23,8 +26,10 @@ from ..utils import (
     of_posts,
 )
 from ._logistic import logistic_regression
-from ._ngram_features import Vocabulary, blocks_of
-from ._windows import most_threatening, threat_or_rare, windows_of
+from ._ngram_features import Vocabulary, blocks_of, squared_norms
+from ._passages import Evidence, worst_passages
+from ._tokens import Tokens
+from ._windows import threat_odds, threat_or_rare, windows_of, worst_windows
 
 _CHARACTERS_AT_ONCE = 1 << 20
 
@@ -41,6 +46,9 @@ class NgramClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         The inverse strength of the L2 penalty.
     max_length : int, default=128
         Words in a window. A longer post is judged by its most threatening window.
+    passages : bool, default=True
+        Whether a post is as bad as its worst sentence or short run of words, so that harmless text
+        cannot hide it. It needs to know the threat. Turn it off to classify by topic.
     class_weight : "balanced", "sqrt", dict or None, default="sqrt"
         "sqrt" is the square root of the balanced weights.
 
@@ -54,6 +62,8 @@ class NgramClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         For each vocabulary, its features' weights for each class.
     intercept_ : ndarray
         One for each class.
+    spread_ : ndarray or None
+        The standard deviation of the training posts' log-odds; None if passages are not scored.
 
     Examples
     --------
@@ -66,14 +76,21 @@ class NgramClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
     _parameter_constraints = {
         "C": [Interval(Real, 0, None, closed="neither")],
         "max_length": [Interval(Integral, 8, None, closed="left")],
+        "passages": ["boolean"],
         "class_weight": CLASS_WEIGHT,
     }
 
     def __init__(
-        self, *, C: float = 2.0, max_length: int = 128, class_weight: Any = "sqrt"
+        self,
+        *,
+        C: float = 2.0,
+        max_length: int = 128,
+        passages: bool = True,
+        class_weight: Any = "sqrt",
     ) -> None:
         self.C = C
         self.max_length = max_length
+        self.passages = passages
         self.class_weight = class_weight
 
     @fit_context(prefer_skip_nested_validation=True)
@@ -102,7 +119,7 @@ class NgramClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         sources = post_sources(texts, sources)[rows]
         weighted = truth[rows] * (weights[rows] / weights[rows].mean())[:, np.newaxis, np.newaxis]
 
-        blocks = blocks_of(texts[rows])
+        blocks = blocks_of(Tokens.of(texts[rows]), len(rows))
         self.vocabularies_ = [Vocabulary.fit(block, weighted, sources) for block in blocks]
         lefts, rights = zip(*map(Vocabulary.factors, self.vocabularies_, blocks), strict=True)
         # Units with no known feature, most word pairs among them, only cost time.
@@ -115,6 +132,10 @@ class NgramClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         weighted *= class_weights / np.maximum(lift, 1e-12)[:, np.newaxis]
         coef, self.intercept_ = logistic_regression(left, right, target, weighted, self.C)
         self.coefs_ = np.split(coef.astype(np.float32), [rights[0].shape[1]])
+        self.spread_ = None
+        if self.passages and self._knows_threat():
+            logits = left @ (right @ coef) + self.intercept_
+            self.spread_ = threat_odds(logits, self._sides).std(axis=0)
         return self
 
     def training_data(self) -> list[Kept]:
@@ -123,34 +144,109 @@ class NgramClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         whose = of_posts(self.vocabularies_[0].min_posts)
         return [Kept("words", f"{what} {whose}; they can be turned back into words")]
 
-    def _logits(self, X: Any) -> Matrix:
-        texts = check_texts(X)
-        logits = np.empty((len(texts), len(self.intercept_)))
-        parts = np.cumsum(lengths_of(texts) + 1) // _CHARACTERS_AT_ONCE
-        for rows in np.split(np.arange(len(texts)), np.flatnonzero(np.diff(parts)) + 1):
-            logits[rows] = self._part_logits(texts[rows])
-        return logits
+    def worst_passages(self, X: Any) -> list[str]:
+        """Return the words that each post is judged by: all of them, a window, or a passage."""
+        check_is_fitted(self)
+        logits, spans = self._judge(texts := check_texts(X))
+        heads = threat_odds(logits, self._sides).argmax(axis=1)
+        chosen = zip(texts, spans[np.arange(len(texts)), heads].tolist(), strict=True)
+        return [" ".join(text.split()[start:stop]) for text, (start, stop) in chosen]
 
-    def _part_logits(self, texts: Texts) -> Matrix:
+    def excerpts(self, X: Any, n_words: int) -> tuple[Texts, Rows]:
+        """Return what a slower classifier should read of each post.
+
+        Parameters
+        ----------
+        X : texts of shape (n_posts,)
+            The posts.
+        n_words : int
+            The most words in an excerpt.
+
+        Returns
+        -------
+        excerpts : ndarray of str
+            For each post in turn: the post, or the words around its worst passage; then any much
+            shorter passage that it is judged by.
+        posts : ndarray of int
+            Each excerpt's row.
+        """
+        check_is_fitted(self)
+        logits, spans = self._judge(texts := check_texts(X))
+        excerpts: list[str] = []
+        posts: list[int] = []
+        odds = threat_odds(logits, self._sides)
+        # The label that is likeliest, and each other that holds.
+        matters = (odds > 0) | (odds == odds.max(axis=1, keepdims=True))
+        for row, text in enumerate(texts):
+            words, heads = text.split(), np.argsort(-odds[row])
+            found: list[tuple[int, int]] = []
+            for start, stop in spans[row, heads[matters[row, heads]]].tolist():
+                first = max(min((start + stop - n_words) // 2, len(words) - n_words), 0)
+                if not any(a <= start and stop <= b for a, b in found[:1]):
+                    found.append((first, first + n_words))
+                if 2 * (stop - start) <= min(len(words), n_words):
+                    found.append((start, stop))
+            excerpts += [" ".join(words[start:stop]) for start, stop in dict.fromkeys(found)]
+            posts += [row] * (len(excerpts) - len(posts))
+        return np.array(excerpts, dtype=object), np.array(posts, dtype=np.intp)
+
+    @property
+    def _sides(self) -> Mask | None:
+        return None if self.target_.multilabel else self.threat_
+
+    def _knows_threat(self) -> bool:
+        target = self.target_
+        return threat_mask(None, target.classes, known=target.threat, by_name=True) is not None
+
+    def _logits(self, X: Any) -> Matrix:
+        return self._judge(check_texts(X))[0]
+
+    def _judge(self, texts: Texts) -> tuple[Matrix, Rows]:
+        """Return the logits and, for each head, the first word and the end of what gave them."""
+        parts = np.cumsum(lengths_of(texts) + 1) // _CHARACTERS_AT_ONCE
+        found = map(self._judge_part, np.split(texts, np.flatnonzero(np.diff(parts)) + 1))
+        logits, spans = map(np.concatenate, zip(*found, strict=True))
+        return logits, spans
+
+    def _judge_part(self, texts: Texts) -> tuple[Matrix, Rows]:
         # Only these can have more words than a window holds.
         is_long = lengths_of(texts) > 2 * self.max_length
         if not is_long.any():
-            return self._window_logits(texts)
-        windows, firsts = split_into_windows([t.split() for t in texts[is_long]], self.max_length)
-        _, owners = windows_of(firsts, len(windows), np.arange(len(firsts)))
+            return self._judge_windows(texts)
+        split = [text.split() for text in texts[is_long]]
+        ranges, firsts = split_into_windows([range(len(w)) for w in split], self.max_length)
+        _, owners = windows_of(firsts, len(ranges), np.arange(len(firsts)))
+        places = np.array([(part[0], part[-1] + 1) if part else (0, 0) for part in ranges])
+        windows = [" ".join(split[row][a:b]) for row, (a, b) in zip(owners, places, strict=True)]
         # In one call, which works out each distinct word once.
-        found = self._window_logits([*map(" ".join, windows), *texts[~is_long]])
-        logits = np.empty((len(texts), len(self.intercept_)))
-        logits[is_long] = most_threatening(
-            found[: len(windows)], owners, self.target_, self.threat_
-        )
-        logits[~is_long] = found[len(windows) :]
-        return logits
+        logits, spans = self._judge_windows([*windows, *texts[~is_long]])
+        spans[: len(windows)] += places[:, :1, np.newaxis]
+        chosen = np.empty((len(texts), spans.shape[1]), dtype=np.intp)
+        chosen[is_long] = worst_windows(threat_odds(logits[: len(windows)], self._sides), owners)
+        chosen[~is_long] = np.arange(len(windows), len(logits))[:, np.newaxis]
+        return np.take_along_axis(logits, chosen, 0), spans[chosen, np.arange(spans.shape[1])]
 
-    def _window_logits(self, windows: Collection[str]) -> Matrix:
-        blocks = blocks_of(windows)
+    def _judge_windows(self, windows: Collection[str]) -> tuple[Matrix, Rows]:
+        tokens, evidence = Tokens.of(windows), []
         logits = np.tile(self.intercept_, (len(windows), 1))
+        blocks = blocks_of(tokens, len(windows))
         for vocabulary, block, coef in zip(self.vocabularies_, blocks, self.coefs_, strict=True):
             left, right = vocabulary.factors(block)
-            logits += left @ (right @ coef).astype(np.float64)
-        return logits
+            units = (right @ coef).astype(np.float64)
+            logits += left @ units
+            evidence.append(Evidence(block, units, squared_norms(right), vocabulary.typical_norm))
+        sides, spread = self._sides, self.spread_
+        if spread is None:
+            ends = np.searchsorted(tokens.posts, np.arange(len(windows) + 1))[:, np.newaxis]
+            starts, stops = np.tile([ends[:-1], ends[1:]], self.target_.shape[0])
+        else:
+            odds, starts, stops = worst_passages(
+                tokens, evidence, logits, self.intercept_, sides, spread
+            )
+            # A passage says whether a post is a threat; the whole post says of which kind.
+            logits += (odds - threat_odds(logits, sides)) * (1 if sides is None else sides)
+        # From tokens to words. A passage that ends within a word takes all of it.
+        words = np.append(0, np.cumsum(tokens.spaced))
+        first = words[np.searchsorted(tokens.posts, np.arange(len(windows)))][:, np.newaxis]
+        last = np.where(stops > starts, words[stops - 1] + 1, first)
+        return logits, np.stack([words[starts] - first, last - first], axis=2)

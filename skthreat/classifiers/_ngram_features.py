@@ -1,6 +1,5 @@
 """A post's weighted features, as products in which each distinct word is worked out once."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -26,6 +25,8 @@ class Block:
     counts: sparse.csr_array  # Posts by units; a repeated unit counts logarithmically.
     owners: Rows  # For each of `hashes`, its unit.
     hashes: Hashes
+    words: Rows  # For each token, its word's unit.
+    pairs: Rows | None = None  # For each token, the unit of the pair that it starts, or -1.
 
     def members(self, columns: Rows, values: NDArray[np.float32], width: int) -> sparse.csr_array:
         """Return units by features. A feature in column -1 is unknown, and left out."""
@@ -35,12 +36,11 @@ class Block:
         return members
 
 
-def blocks_of(texts: Collection[str]) -> list[Block]:
+def blocks_of(tokens: Tokens, n_posts: int) -> list[Block]:
     """Return the block of words and word pairs, and that of the words' character n-grams."""
-    tokens = Tokens.of(texts)
 
     def counts(posts: Rows, units: Rows, n_units: int) -> sparse.csr_array:
-        matrix = _tally(posts, units, (len(texts), n_units))
+        matrix = _tally(posts, units, (n_posts, n_units))
         matrix.data = 1 + np.log(matrix.data)
         return matrix
 
@@ -48,8 +48,16 @@ def blocks_of(texts: Collection[str]) -> list[Block]:
     pairs, pair_hashes = pd.factorize(hashes)
     words = counts(tokens.posts, tokens.words, len(tokens.hashes))
     both = sparse.hstack([words, counts(tokens.posts[firsts], pairs, len(pair_hashes))], "csr")
-    whole = Block(both, np.arange(both.shape[1]), np.concatenate([tokens.hashes, pair_hashes]))
-    return [whole, Block(words, *tokens.ngrams())]
+    started = np.full(len(tokens.words), -1)
+    started[firsts] = len(tokens.hashes) + pairs
+    hashes = np.concatenate([tokens.hashes, pair_hashes])
+    whole = Block(both, np.arange(both.shape[1]), hashes, tokens.words, started)
+    return [whole, Block(words, *tokens.ngrams(), tokens.words)]
+
+
+def length_factor(norms: NDArray[Any], typical_norm: float) -> NDArray[Any]:
+    """Return what the features of a text with each norm are multiplied by."""
+    return np.maximum(norms / typical_norm, 1e-6) ** -_NORM_POWER / typical_norm
 
 
 @dataclass
@@ -90,9 +98,9 @@ class Vocabulary(DropsDerivedState):
     def factors(self, block: Block) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Return posts by units and units by features; their product is the posts' features."""
         members = self._members(block)
-        relative = np.maximum(_norms(block.counts, members) / self.typical_norm, 1e-6)
+        factors = length_factor(_norms(block.counts, members), self.typical_norm)
         counts = block.counts.copy()
-        counts.data /= np.repeat(self.typical_norm * relative**_NORM_POWER, np.diff(counts.indptr))
+        counts.data *= np.repeat(factors, np.diff(counts.indptr))
         return counts, members
 
     def _members(self, block: Block) -> sparse.csr_array:
@@ -126,6 +134,11 @@ def _tally(rows: Rows, columns: Rows, shape: tuple[int, int]) -> sparse.csr_arra
     return sparse.csr_array((counts.astype(np.float32), indices, starts.astype(np.int32)), shape)
 
 
+def squared_norms(members: sparse.csr_array) -> NDArray[np.float32]:
+    squares = sparse.csr_array((members.data**2, members.indices, members.indptr), members.shape)
+    return squares @ np.ones(members.shape[1], dtype=np.float32)
+
+
 def _norms(counts: sparse.csr_array, members: sparse.csr_array) -> NDArray[np.float32]:
     """Each post's norm, as if its units shared no feature: that spares forming the product."""
-    return np.sqrt(counts.power(2) @ members.power(2).sum(axis=1))
+    return np.sqrt(counts.power(2) @ squared_norms(members))

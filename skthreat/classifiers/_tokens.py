@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._neural import lengths_of
-from ..utils import Rows
+from ..text import SENTENCE_ENDS, UNSPACED_SENTENCE_ENDS
+from ..utils import Mask, Rows
 
 Hashes = NDArray[np.uint64]
 
@@ -30,6 +31,7 @@ class Tokens:
     starts: Rows  # For each distinct token, a place in `characters`.
     ends: Rows
     characters: NDArray[np.uint32]
+    spaced: Mask  # For each token, whether white space follows it.
 
     @classmethod
     def of(cls, texts: Collection[str]) -> "Tokens":
@@ -53,7 +55,8 @@ class Tokens:
         example[words] = np.arange(len(words))
         post_ends = np.searchsorted(starts, np.cumsum(lengths_of(lowered) + 1))
         posts = np.repeat(np.arange(len(lowered)), np.diff(post_ends, prepend=0))
-        return cls(posts, words, hashes, starts[example], ends[example], characters)
+        spaced = kinds[ends] == _SPACE
+        return cls(posts, words, hashes, starts[example], ends[example], characters, spaced)
 
     def ngrams(self) -> tuple[Rows, Hashes]:
         """Return the character n-grams of each distinct token, with a space on either side."""
@@ -73,6 +76,13 @@ class Tokens:
             owners.append(words[whole])
             found.append(running[whole])
         return np.concatenate(owners), np.concatenate(found)
+
+    def sentence_ends(self) -> Mask:
+        """Tell which tokens end a sentence or a post."""
+        last = self.characters[self.ends - 1]
+        ends = np.isin(last, list(map(ord, SENTENCE_ENDS)))[self.words] & self.spaced
+        ends |= np.isin(last, list(map(ord, UNSPACED_SENTENCE_ENDS)))[self.words]
+        return ends | (np.diff(self.posts, append=-1) != 0)
 
     def pairs(self) -> tuple[Rows, Hashes]:
         """Return each two tokens that follow each other in a post, by the index of the first."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from ..decision import Target, Truth, threat_mask
-from ..utils import Mask, Rows
+from ..utils import Mask, Matrix, Rows
 
 
 def threat_or_rare(target: Target, weighted: Truth) -> Mask:
@@ -25,16 +25,26 @@ def windows_of(firsts: Rows, n_windows: int, posts: Rows) -> tuple[Rows, Rows]:
     return firsts[posts][owners] + within, owners
 
 
-def most_threatening(
-    logits: NDArray[Any], owners: Rows, target: Target, threat: Mask
-) -> NDArray[Any]:
+def threat_odds(logits: Matrix, threat: Mask | None) -> Matrix:
+    """Return a column of log-odds for the threat's classes; with None, for each label."""
+    if threat is None:
+        return logits
+    if len(threat) == 2:
+        return logits[:, threat] - logits[:, ~threat]
+    sides = (logsumexp(logits[:, side], axis=1, keepdims=True) for side in (threat, ~threat))
+    return np.subtract(*sides)
+
+
+def worst_windows(odds: Matrix, owners: Rows) -> Rows:
+    """Return each post's window with the highest log-odds, for each column of them."""
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    return np.column_stack([np.lexsort((-column, owners))[firsts] for column in odds.T])
+
+
+def most_threatening(logits: NDArray[Any], owners: Rows, target: Target, threat: Mask) -> Matrix:
     """Return the logits of each post's most threatening window, for each label by itself.
 
     An average would let a long, harmless text hide the one sentence that matters.
     """
-    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    if target.multilabel:
-        return np.maximum.reduceat(logits, firsts)
-    danger = logsumexp(logits[:, threat], axis=1) - logsumexp(logits[:, ~threat], axis=1)
-    order = np.lexsort((-danger, owners))
-    return logits[order[firsts]]
+    odds = threat_odds(logits, None if target.multilabel else threat)
+    return np.take_along_axis(logits, worst_windows(odds, owners), axis=0)

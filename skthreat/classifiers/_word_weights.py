@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
-from .._neural import split_into_windows
-from ..utils import Mask, Matrix, check_texts
+from ..utils import Mask, Matrix
 from ._ngram import NgramClassifier
 from ._ngram_features import blocks_of
 from ._tokens import Tokens
@@ -23,8 +22,8 @@ def word_weights(
 
     A word's weight is that of the word, its character n-grams and half of each pair that it is in.
     With two classes, a post's weights and the intercept add up to its log-odds. With more, each
-    class counts by its share of its side, and the sum differs by those shares' entropies. A long
-    post gives the words of the window that it is judged by.
+    class counts by its share of its side, and the sum differs by those shares' entropies. A post
+    gives the words of the passage that it is judged by, without that passage's margin.
 
     Parameters
     ----------
@@ -48,23 +47,20 @@ def word_weights(
     {'fool': True, 'nice': False}
     """
     threat = model.threat_ if threat is None else threat
-    words_of_posts = [text.split() for text in check_texts(texts)]
-    if not words_of_posts:
+    passages = model.worst_passages(texts)
+    if not len(passages):
         return []
-    windows, firsts = split_into_windows(words_of_posts, model.max_length)
-    joined = [" ".join(window) for window in windows]
-    tokens, blocks = Tokens.of(joined), blocks_of(joined)
+    tokens = Tokens.of(passages)
+    blocks = blocks_of(tokens, len(passages))
 
-    parts = []  # For each block: windows by units, and units by classes.
+    parts = []  # For each block: posts by units, and units by classes.
     for vocabulary, block, coef in zip(model.vocabularies_, blocks, model.coefs_, strict=True):
         left, right = vocabulary.factors(block)
         parts.append((left, (right @ coef).astype(np.float64)))
     logits = model.intercept_ + sum(left @ units for left, units in parts)
-    danger, direction = _danger(logits, threat, model.target_.multilabel)
-    owners = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(windows)))
-    judged = np.lexsort((-danger, owners))[firsts]
+    direction = _direction(logits, threat, model.target_.multilabel)
 
-    whole, ngrams = (_weigh(left[judged], units, direction[judged]) for left, units in parts)
+    whole, ngrams = (_weigh(left, units, direction) for left, units in parts)
     n_words = len(tokens.hashes)
     of_pairs = whole[:, n_words:] @ _halves(tokens, blocks[0].hashes[n_words:])
     weights = (whole[:, :n_words] + of_pairs + ngrams).tocsr()
@@ -74,15 +70,14 @@ def word_weights(
     return _ranked(weights, np.array([characters[a:b] for a, b in spans], dtype=object))
 
 
-def _danger(logits: Matrix, threat: Mask, multilabel: bool) -> tuple[Matrix, Matrix]:
-    """Return the log-odds of a threat, and their gradient in the logits."""
+def _direction(logits: Matrix, threat: Mask, multilabel: bool) -> Matrix:
+    """Return the gradient of each post's log-odds of a threat in its logits."""
     if multilabel:
-        worst = np.where(threat, logits, -np.inf)
-        return worst.max(axis=1), np.eye(len(threat))[worst.argmax(axis=1)]
+        return np.eye(len(threat))[np.where(threat, logits, -np.inf).argmax(axis=1)]
     direction = np.empty_like(logits)
     direction[:, threat] = softmax(logits[:, threat], axis=1)
     direction[:, ~threat] = -softmax(logits[:, ~threat], axis=1)
-    return logsumexp(logits[:, threat], axis=1) - logsumexp(logits[:, ~threat], axis=1), direction
+    return direction
 
 
 def _weigh(left: sparse.csr_array, units: Matrix, direction: Matrix) -> sparse.csr_array:

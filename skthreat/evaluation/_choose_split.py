@@ -63,8 +63,8 @@ def choose_split(posts: Posts, kind: str, fraction: float, random_state: Any) ->
                 f"change {flag('test_fraction')}."
             )
     groups = np.arange(len(posts.texts)) if kind == "random" else near_duplicate_groups(posts.texts)
-    free = ~np.isin(groups, groups[posts.train_only])
-    free = np.flatnonzero(free if kind == "random" else free & posts.counted)
+    may_test = ~np.isin(groups, groups[posts.train_only])
+    free = np.flatnonzero(may_test if kind == "random" else may_test & posts.counted)
     test = free[draw_groups(posts.codes[free], groups[free], fraction, own_generator(random_state))]
     train = np.flatnonzero(~np.isin(groups, groups[test]))
     if kind == "random":

@@ -93,6 +93,9 @@ def _fitted_from_1(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
         state["target_"] = Target(classes, threat, state.pop("multi_label_", False))
     if "tilt_" in state:
         state |= {"class_factors_": state.pop("tilt_")[None], "band_thresholds_": None}
+    # It was calibrated on whole posts, and goes on reading them until it is fitted again.
+    if "vocabularies_" in state:
+        state["spread_"] = None
     return state
 
 

@@ -44,7 +44,7 @@ class Wanted:
         if not self.keywords or not passed:
             return passed, [[] for _ in passed]
         found = self._matcher.transform([message.post.text for message in passed if message.post])
-        rows = found.tolil().rows  # type: ignore[union-attr]
+        rows = found.tolil().rows
         return (
             [message for message, row in zip(passed, rows, strict=True) if row],
             [[self.keywords[column] for column in row] for row in rows if row],

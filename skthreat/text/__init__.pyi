@@ -3,6 +3,7 @@ from ._cleaner import TweetCleaner as TweetCleaner
 from ._indicators import Indicator as Indicator
 from ._indicators import find_indicators as find_indicators
 from ._keywords import KeywordMatcher as KeywordMatcher
+from ._sentences import sentence_spans as sentence_spans
 
 # isort: split
 # For the other subpackages, and not in the manual.
@@ -12,3 +13,5 @@ from ._identities import is_unkind as is_unkind
 from ._identities import names_a_person as names_a_person
 from ._identities import swap_identity as swap_identity
 from ._identities import without_people as without_people
+from ._sentences import SENTENCE_ENDS as SENTENCE_ENDS
+from ._sentences import UNSPACED_SENTENCE_ENDS as UNSPACED_SENTENCE_ENDS

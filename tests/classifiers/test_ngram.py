@@ -48,8 +48,10 @@ def test_tokens_pairs_and_ngrams_equal_those_of_plain_loops(texts):
 def test_it_equals_scikit_learns_regression_on_the_same_features():
     posts, labels = make_posts(200)
     labels[::7] = 1
-    model = NgramClassifier(class_weight="balanced").fit(posts, labels)
-    factors = map(lambda v, block: v.factors(block), model.vocabularies_, blocks_of(posts))
+    model = NgramClassifier(class_weight="balanced", passages=False).fit(posts, labels)
+    factors = map(
+        lambda v, block: v.factors(block), model.vocabularies_, blocks_of(Tokens.of(posts), 200)
+    )
     features = sparse.hstack([left @ right for left, right in factors]).toarray()
     peer = LogisticRegression(C=2, class_weight="balanced", tol=1e-6).fit(features, labels)
     assert_allclose(model.predict_proba(posts), peer.predict_proba(features), atol=5e-3)
