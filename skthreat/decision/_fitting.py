@@ -53,7 +53,12 @@ def _fit_step(
 ) -> tuple[Any, Any, Any, Params]:
     if hasattr(step, "fit_resample"):
         X, y = step.fit_resample(X, y, **params)
-        return step, X, y, {name: value for name, value in optional.items() if name != "sources"}
+        optional = dict(optional)
+        if (sources := optional.pop("sources", None)) is not None and hasattr(
+            step, "sample_indices_"
+        ):
+            optional["sources"] = sources[step.sample_indices_]
+        return step, X, y, optional
     X = _fit_transform(step, X, y, optional, params)
     if "X_val" in optional:
         optional = {**optional, "X_val": step.transform(optional["X_val"])}

@@ -67,4 +67,5 @@ def make_detector(
             random_state=random_state,
         )
     steps = [("clean", TweetCleaner(mentions="keep")), ("classify", classifier)]
-    return DetectorPipeline(steps, augment=IdentitySwapper(random_state=random_state), **settings)
+    augment = IdentitySwapper(sentences=True, misspelt=0.3, random_state=random_state)
+    return DetectorPipeline(steps, augment=augment, **settings)

@@ -8,6 +8,7 @@ from ._sentences import sentence_spans as sentence_spans
 # isort: split
 # For the other subpackages, and not in the manual.
 from ._identities import count_mentions as count_mentions
+from ._identities import hostility as hostility
 from ._identities import is_identity as is_identity
 from ._identities import is_unkind as is_unkind
 from ._identities import names_a_person as names_a_person

@@ -11,13 +11,15 @@ import numpy as np
 from ..utils import Rows, Texts
 
 _WORD = re.compile(r"\w+")
+_WORDS_BEFORE, _WORDS_AFTER = 3, 4
+_UNRATED = 2.5
 
 
 class _Words(NamedTuple):
     names: list[list[tuple[str, str]]]  # For each identity, some singulars with their plurals.
     identity_of: dict[str, int]
     person: re.Pattern[str]
-    unkind: set[str]
+    unkind: dict[str, float]  # From 0 to 4.
 
 
 def count_mentions(texts: Texts) -> Rows:
@@ -42,13 +44,28 @@ def names_a_person(text: str) -> bool:
 
 
 def is_unkind(text: str) -> bool:
-    return not _words().unkind.isdisjoint(_WORD.findall(text.lower()))
+    return not _words().unkind.keys().isdisjoint(_WORD.findall(text.lower()))
+
+
+def hostility(text: str) -> float:
+    """Return how negative the worst word near a word for a person is, from 0 to 4."""
+    return max(_hostilities(text), default=0.0)
+
+
+def _hostilities(text: str) -> list[float]:
+    found = []
+    for place in _words().person.finditer(text):
+        before = _WORD.findall(text[max(place.start() - 60, 0) : place.start()])[-_WORDS_BEFORE:]
+        near = before + _WORD.findall(text[place.end() : place.end() + 60])[:_WORDS_AFTER]
+        found.append(max((_words().unkind.get(word.lower(), 0) for word in near), default=0.0))
+    return found
 
 
 def swap_identity(text: str, identity: int, rng: np.random.RandomState) -> str:
-    """Put an identity in the place of one of the text's words for a person."""
+    """Put an identity in the place of a word for a person: the one that is worst spoken of."""
     places, names = list(_words().person.finditer(text)), _words().names[identity]
-    place, (one, many) = places[rng.randint(len(places))], names[rng.randint(len(names))]
+    worst = np.flatnonzero((ratings := np.array(_hostilities(text))) == ratings.max())
+    place, (one, many) = places[rng.choice(worst)], names[rng.randint(len(names))]
     name = {"one": one, "he": f"the {one}"}.get(str(place.lastgroup), many)
     return text[: place.start()] + name + text[place.end() :]
 
@@ -73,6 +90,8 @@ def _words() -> _Words:
     )
     lexicon = (files("vaderSentiment") / "vader_lexicon.txt").read_text("utf-8")
     ratings = (line.split("\t") for line in lexicon.splitlines())
-    negative = {word for word, rating, *_ in ratings if float(rating) < 0}
-    unkind = negative - set(identity_of) | set(lists["unkind"])
+    negative = {word: -float(rating) for word, rating, *_ in ratings if float(rating) < 0}
+    unkind = dict.fromkeys(lists["unkind"], _UNRATED) | {
+        word: rating for word, rating in negative.items() if word not in identity_of
+    }
     return _Words(names, identity_of, re.compile(person, re.IGNORECASE), unkind)

@@ -57,10 +57,10 @@ def test_copies_keep_their_label_and_weight_and_stay_out_of_the_hold_out():
 
 
 @pytest.mark.parametrize("threat", [0, 1])
-def test_at_least_half_of_the_copies_are_harmless(threat):
+def test_half_of_the_copies_are_harmless(threat):
     labels = np.arange(200) % 5 > 0
     _, more = IdentitySwapper(share=1).fit_resample(["women"] * 200, labels, pos_label=threat)
-    assert (more[200:] != threat).mean() == (0.5 if threat else 0.8)
+    assert (more[200:] != threat).mean() == 0.5
 
 
 @pytest.mark.parametrize(
@@ -82,6 +82,22 @@ def test_a_rare_kind_of_threat_gets_as_many_copies_as_a_common_one():
     swapper = IdentitySwapper(share=0.4)
     more = swapper.fit_resample(["women"] * 100, labels, pos_label=["hate", "rude"])[1]
     assert Counter(more[100:]) == {"ok": 20, "hate": 10, "rude": 10}
+
+
+def test_only_the_telling_sentence_is_copied():
+    posts = ["It is awful here. They baked bread.", "@ann We met people. I want to kill them."]
+    swapper = IdentitySwapper(share=2, sentences=True, random_state=0)
+    copies, labels = swapper.fit_resample([*posts, "women", "gay"], [0, 1, 0, 0])
+    assert all(copy.endswith(" baked bread.") for copy in copies[4:][labels[4:] == 0])
+    assert not any("awful" in copy for copy in copies[4:])
+    assert copies[4:][labels[4:] == 1][0].startswith("I want to kill ")
+
+
+def test_misspelling_disguises_the_negative_word():
+    posts, labels = ["these women are disgusting today"] * 50 + ["gay"], [1] * 50 + [0]
+    copies = IdentitySwapper(share=2, misspelt=1).fit_resample(posts, labels)[0][51:]
+    assert {len(copy.split(" are ")[1]) for copy in copies} == {15, 16}
+    assert all(copy.startswith("these ") and "disgusting " not in copy for copy in copies)
 
 
 def test_posts_on_other_subjects_get_no_copies():
