@@ -26,11 +26,14 @@ class UnreachableTargetError(ValueError):
     ----------
     threshold : float or None
         The threshold that comes nearest.
+    label : object
+        With several labels, the one whose target it is; otherwise None.
     trial : Trial or None
         From `fit_and_test`: the fitted model without that target, and its test.
     """
 
     threshold: float | None = None
+    label: Any = None
     trial: Any = None
 
 

@@ -13,7 +13,7 @@ from ._model import load_named_model
 from ._output import counted, joined, note, show, table
 from ._parsing import (
     add_command,
-    add_encoder_folder,
+    add_loading,
     add_model,
     add_overwrite,
     add_positive,
@@ -74,7 +74,7 @@ def register(commands: Any) -> None:
         metavar="LABEL",
         help="the label in FILE that is the threat, if its labels are not the model's classes",
     )
-    add_encoder_folder(parser)
+    add_loading(parser)
     add_reading(parser, labelled=True)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from ..utils import encodable, listed, quoted
 from ._model import load_named_model
 from ._output import note, show
-from ._parsing import add_command, add_encoder_folder, add_model, add_overwrite, add_positive
+from ._parsing import add_command, add_loading, add_model, add_overwrite, add_positive
 
 _EXAMPLES = """
 skthreat explain threats.skthreat "New exploit for our VPN gateway"
@@ -40,7 +40,7 @@ def register(commands: Any) -> None:
     add_overwrite(parser)
     add("--budget", type=int, metavar="TOKENS", help="for the model to read; more is steadier")
     add_positive(parser)
-    add_encoder_folder(parser)
+    add_loading(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -9,6 +9,9 @@ def load_named_model(arguments: argparse.Namespace) -> tuple[Any, Any]:
     from ..scoring import is_published, load_model
 
     model = load_model(
-        arguments.model, positive=arguments.positive, encoder_folders=arguments.encoder_folder
+        arguments.model,
+        positive=arguments.positive,
+        encoder_folders=arguments.encoder_folder,
+        raw=arguments.raw,
     )
     return model, None if is_published(arguments.model) else arguments.positive

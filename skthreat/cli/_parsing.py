@@ -103,13 +103,18 @@ def add_model(parser: Parser) -> None:
     )
 
 
-def add_encoder_folder(parser: Parser) -> None:
+def add_loading(parser: Parser) -> None:
     parser.add_argument(
         "--encoder-folder",
         action="append",
         default=[],
         metavar="FOLDER",
         help="a checkpoint with the weights that were left out of MODEL",
+    )
+    parser.add_argument(
+        "--raw",
+        action="store_true",
+        help="give an hf: model whole, uncleaned posts, for its publisher's exact numbers",
     )
 
 

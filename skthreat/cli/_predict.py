@@ -8,7 +8,7 @@ from ._model import load_named_model
 from ._output import counted, joined, note
 from ._parsing import (
     add_command,
-    add_encoder_folder,
+    add_loading,
     add_model,
     add_overwrite,
     add_positive,
@@ -39,9 +39,10 @@ def register(commands: Any) -> None:
     add_overwrite(parser)
     add_positive(parser)
     add_threshold(add)
+    add("--worst-sentence", action="store_true", help="add each post's highest-scoring sentence")
     add("--scheduler", metavar="ADDRESS", help="score on the workers of this Dask scheduler")
     add("--batch-size", type=int, metavar="N", help="posts that a model or worker gets at once")
-    add_encoder_folder(parser)
+    add_loading(parser)
     add_reading(parser, labelled=False)
 
 
@@ -60,7 +61,9 @@ def run(arguments: argparse.Namespace) -> None:
         check_output(arguments.output, overwrite=arguments.overwrite, inputs=inputs)
     model, positive = load_named_model(arguments)
     threshold = by_label(arguments, "threshold", labels_of_model(model))
-    scorer = PostScorer(model, positive=positive, threshold=threshold)
+    scorer = PostScorer(
+        model, positive=positive, threshold=threshold, worst_sentence=arguments.worst_sentence
+    )
     start = time.perf_counter()
     tally = score_files(
         scorer,

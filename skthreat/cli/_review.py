@@ -9,7 +9,7 @@ from ._model import load_named_model
 from ._output import counted, joined, note
 from ._parsing import (
     add_command,
-    add_encoder_folder,
+    add_loading,
     add_model,
     add_overwrite,
     add_positive,
@@ -48,7 +48,7 @@ def register(commands: Any) -> None:
     )
     add_overwrite(parser)
     add_positive(parser)
-    add_encoder_folder(parser)
+    add_loading(parser)
     add_reading(parser, labelled=True)
 
 

@@ -5,7 +5,6 @@ import time
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from ..utils import quoted
 from ._labelled import read_labelled
 from ._output import counted, joined, note, show
 from ._parsing import add_command, add_overwrite, add_positive, add_reading
@@ -146,8 +145,7 @@ def run(arguments: argparse.Namespace) -> None:
         spare = spare_name(arguments.output)
         save_model(error.trial.model, spare, arguments, start)
         _show_test(error.trial, posts)
-        own = labels_of_model(error.trial.model) or ()
-        label = next((f"{x}=" for x in own if f"the label {quoted(x)}:" in str(error)), "")
+        label = "" if error.label is None else f"{error.label}="
         raise UnreachableTargetError(
             f"{error}\nNothing is written to {arguments.output}. The model is kept as {spare}, "
             "with its usual threshold. To come nearest to the target without training again, "

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ._model import load_named_model
-from ._parsing import add_command, add_encoder_folder, add_model, add_positive
+from ._parsing import add_command, add_loading, add_model, add_positive
 from ._targets import add_threshold, by_label, labels_of_model
 
 _EXAMPLES = """
@@ -33,7 +33,7 @@ def register(commands: Any) -> None:
     parser = add_command(commands, "watch", run, "MODEL --source SOURCE [options]", _EXAMPLES)
     add_model(parser)
     add_positive(parser)
-    add_encoder_folder(parser)
+    add_loading(parser)
 
     add = parser.add_argument_group("source").add_argument
     add("--source", required=True, choices=_SOURCES, help="where the posts come from")

@@ -378,7 +378,8 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
                     numbers[head] = self._counts(head).choose(usual, **wanted)
             except UnreachableTargetError as error:
                 if target.multilabel:
-                    error.args = (f"For the label {quoted(target.classes[head])}: {error}",)
+                    error.label = target.classes.tolist()[head]
+                    error.args = (f"For the label {quoted(error.label)}: {error}",)
                 if not or_nearest:
                     raise
                 numbers[head] = error.threshold

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import persistence
+from ..utils import flag
 
 _PUBLISHED = "hf:"
 
@@ -20,6 +21,7 @@ def load_model(
     *,
     positive: Any = None,
     encoder_folders: Sequence[str | PathLike[str]] = (),
+    raw: bool = False,
 ) -> Any:
     """Load a saved model or a published classifier.
 
@@ -30,10 +32,13 @@ def load_model(
         name or a checkpoint's folder.
     positive : label, list of labels or None, default=None
         For a published classifier, the labels that are the threat, as for `threat_labels`. With
-        None, they are all labels of a multi-label classifier, or those that plainly are; failing
-        that, all but the first, with a warning.
+        None, they are those that plainly are or, failing that, all but the first, with a warning.
+        Of several labels, they are all but identities and such as "non-toxic".
     encoder_folders : list of folders, default=()
         For a file, as for `load`.
+    raw : bool, default=False
+        Whether a published classifier reads whole posts as they are, and so gives its publisher's
+        numbers. By default it stands behind a `TweetCleaner`, and scores each sentence too.
 
     Returns
     -------
@@ -42,7 +47,9 @@ def load_model(
     if is_published(name):
         from ._published import load_published
 
-        return load_published(str(name).removeprefix(_PUBLISHED), positive)
+        return load_published(str(name).removeprefix(_PUBLISHED), positive, raw)
+    if raw:
+        raise ValueError(f"{flag('raw')} is for hf: models. A model file has its own steps.")
     return persistence.load(_model_file(name), encoder_folders=encoder_folders)
 
 
@@ -62,7 +69,7 @@ def describe_model(name: str | PathLike[str]) -> dict[str, Any]:
     """
     if not is_published(name):
         return persistence.read_manifest(_model_file(name))
-    target = load_model(name).target_
+    target = load_model(name, raw=True).target_
     return {
         "estimator": f"published {'multi' if target.multilabel else 'single'}-label classifier",
         "steps": {},

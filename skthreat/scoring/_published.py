@@ -5,11 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sklearn.pipeline import Pipeline
+
 from ..classifiers import BertClassifier
+from ..text import TweetCleaner
 from ..utils import flag, listed
 
 
-def load_published(name: str, positive: Any) -> BertClassifier:
+def load_published(name: str, positive: Any, raw: bool) -> Any:
     """Load "NAME" or "NAME@REVISION"; see `load_model`."""
     if not name:
         raise ValueError("hf: needs a classifier's name after it, as in hf:unitary/toxic-bert.")
@@ -24,4 +27,7 @@ def load_published(name: str, positive: Any) -> BertClassifier:
             f"{listed(model.classes_[model.threat_])}; choose with {flag('positive')}.",
             stacklevel=3,
         )
-    return model
+    if raw:
+        return model
+    # As published, it is blind to disguised letters, and loses a threat among harmless sentences.
+    return Pipeline([("clean", TweetCleaner()), ("classify", model.set_params(passages=True))])

@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..decision import Detector, as_detector, unclear_threat
-from ..utils import Mask, Matrix
+from ..text import sentence_spans
+from ..utils import Mask, Matrix, take_rows, with_texts
 from ._inputs import Inputs
 
 Results = dict[str, NDArray[Any]]
@@ -32,6 +33,9 @@ class PostScorer:
     threshold : float, dict or None, default=None
         The score from which a post is flagged, or that of each label in a dict. None leaves it
         to the model.
+    worst_sentence : bool, default=False
+        Whether to add the columns `worst_sentence`, `worst_sentence_score`, and that sentence's
+        offsets `worst_sentence_start` and `worst_sentence_end`.
 
     Attributes
     ----------
@@ -57,7 +61,14 @@ class PostScorer:
     (['threat'], ['prediction', 'score'])
     """
 
-    def __init__(self, model: Any, *, positive: Any = None, threshold: Any = None) -> None:
+    def __init__(
+        self,
+        model: Any,
+        *,
+        positive: Any = None,
+        threshold: Any = None,
+        worst_sentence: bool = False,
+    ) -> None:
         if not isinstance(model, Detector) and not hasattr(model, "predict_proba"):
             raise ValueError(
                 f"This {type(model).__name__} gives no probabilities, so it cannot score posts. "
@@ -69,11 +80,73 @@ class PostScorer:
         if rule.threat is None:
             raise unclear_threat(rule.classes)
         self.classes, self.threats = rule.classes, rule.classes[rule.threat].tolist()
+        self.worst_sentence = worst_sentence
         self.multilabel = rule.target.multilabel
         self.threshold = rule.thresholds if self.multilabel else float(rule.thresholds[0])
 
     def __call__(self, texts: Any) -> Results:
         """Return the columns, by name, with one row for each text or row of a table."""
+        results = self._results(texts)
+        if self.worst_sentence:
+            worst = self.worst_sentences(texts, scores=results["score"])
+            results["worst_sentence"] = worst["text"].to_numpy()
+            for name in ("score", "start", "end"):
+                results[f"worst_sentence_{name}"] = worst[name].to_numpy()
+        return results
+
+    def sentences(self, texts: Any) -> pd.DataFrame:
+        """Score each sentence of each post as if it were a post by itself.
+
+        Parameters
+        ----------
+        texts : texts, or a table as the model was fitted on
+            The posts. In a table, each sentence goes with its row's other columns.
+
+        Returns
+        -------
+        DataFrame
+            A row for each sentence: its `post` from 0, its `start` and `end` in that post as it was
+            written, its `text`, and the columns of a call. An empty post has one empty sentence.
+
+        Examples
+        --------
+        >>> from skthreat import make_detector
+        >>> from skthreat.datasets import load_sample
+        >>> posts = load_sample()
+        >>> detector = make_detector("fast", pos_label="threat").fit(posts["text"], posts["label"])
+        >>> found = PostScorer(detector).sentences(["Lovely day out. Ransomware hit our servers."])
+        >>> found[["start", "end", "prediction"]].to_numpy().tolist()
+        [[0, 15, 'ok'], [16, 43, 'threat']]
+        """
+        table, X = self._split(texts)
+        return table.assign(**self._results(X))
+
+    def worst_sentences(self, texts: Any, *, scores: Matrix | None = None) -> pd.DataFrame:
+        """Return the `start`, `end`, `text` and `score` of each post's highest-scoring sentence.
+
+        `scores` may give the posts' own, which then serve for the posts of one sentence.
+        """
+        table, X = self._split(texts)
+        posts = table["post"].to_numpy()
+        found = np.zeros(len(table)) if scores is None else scores[posts]
+        rows = np.flatnonzero((np.bincount(posts)[posts] > 1) | (scores is None))
+        found[rows] = self._results(take_rows(X, rows))["score"]
+        worst = table.assign(score=found).sort_values("score", ascending=False, kind="stable")
+        return worst.drop_duplicates("post").set_index("post").sort_index()
+
+    def _split(self, texts: Any) -> tuple[pd.DataFrame, Any]:
+        """Return where the sentences are, and the model's input for them."""
+        X = self.inputs.checked(texts)
+        posts = self.inputs.texts(X)
+        spans = [
+            (n, *span) for n, post in enumerate(posts) for span in sentence_spans(post) or [(0, 0)]
+        ]
+        table = pd.DataFrame(spans, columns=["post", "start", "end"], dtype=np.intp)
+        parts = np.array([posts[n][start:end] for n, start, end in spans], dtype=object)
+        X = with_texts(take_rows(X, table["post"].to_numpy()), self.inputs.text_column, parts)
+        return table.assign(text=pd.Series(parts, dtype=object)), X
+
+    def _results(self, texts: Any) -> Results:
         probabilities, predictions = self.predict(texts)
         results = {"prediction": predictions, "score": self.detector.rule.score(probabilities)}
         if self.multilabel:

@@ -17,7 +17,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     ----------
     event : {"new", "update", "deleted"}
         "update" repeats the story with a higher `count`. "deleted" says that the author has deleted
-        the first post; it has no `text` or `words`.
+        the first post; it has no `text`, `words` or `worst_sentence`.
     story : str
         A UUID, the same in every event of the story.
     count : int
@@ -33,6 +33,8 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     words : dict of str to float
         Up to five words, with what each adds to the log-odds of the model's fast tier; with
         several labels, to those of `label`. Empty if the model has no such tier.
+    worst_sentence : str or None
+        The highest-scoring sentence of `text`; None if it has only one.
     keywords : list of str
         The watched keywords that the post holds.
     indicators : list of dict
@@ -63,6 +65,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     label: str
     labels: list[str] = []
     words: dict[str, float] = {}
+    worst_sentence: str | None = None
     keywords: list[str] = []
     indicators: list[dict[str, str]] = []
     source: str

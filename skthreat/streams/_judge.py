@@ -76,7 +76,18 @@ class Judge:
             for row, words in zip(rows, comparable, strict=True)
         ]
 
-    def words(self, findings: list[Finding]) -> list[dict[str, float]]:
+    def reasons(self, findings: list[Finding]) -> list[dict[str, Any]]:
+        """Return the fields of each finding's alert that say why it is flagged."""
+        if not findings:
+            return []
+        texts, scores = zip(*((item.post.text, item.score) for item in findings), strict=True)
+        worst = self._scorer.worst_sentences(texts, scores=np.array(scores))["text"]
+        return [
+            {"words": words, "worst_sentence": None if sentence == text.strip() else sentence}
+            for words, sentence, text in zip(self._words(findings), worst, texts, strict=True)
+        ]
+
+    def _words(self, findings: list[Finding]) -> list[dict[str, float]]:
         """Return the words that add most to each post's score in the fast tier."""
         found: list[dict[str, float]] = [{} for _ in findings]
         if self._fast is None:

@@ -139,7 +139,7 @@ class Run:
         # One transaction: after a kill, the cursor is past exactly the posts whose alerts are kept.
         with self._state.transaction():
             now = time.time()
-            alerts = self._stories.add(findings, reposts, self.judge.words, now)
+            alerts = self._stories.add(findings, reposts, self.judge.reasons, now)
             alerts += self._stories.delete((item.deleted for item in batch if item.deleted), now)
             alerts += self._stories.updates(now, final=final)
             if alerts:

@@ -6,6 +6,7 @@ import uuid
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -44,7 +45,7 @@ class Stories:
         self,
         findings: list[Finding],
         reposts: list[Message],
-        explain: Callable[[list[Finding]], list[dict[str, float]]],
+        explain: Callable[[list[Finding]], list[dict[str, Any]]],
         now: float,
     ) -> list[Alert]:
         """Fold a batch in, and return an alert for each story that it opens."""
@@ -54,10 +55,8 @@ class Stories:
             if stories and not self._members(key := self._key(repost.key)):
                 self._grow(stories[0])
                 self._join(key, 0, stories[0])
-        words = explain([finding for _, finding in opened])
-        alerts = [
-            self._open_alert(*pair, drivers) for pair, drivers in zip(opened, words, strict=True)
-        ]
+        reasons = explain([finding for _, finding in opened])
+        alerts = [self._open_alert(*pair, why) for pair, why in zip(opened, reasons, strict=True)]
         if findings or reposts:
             newest = "(SELECT max(number) FROM members)"
             self._run(f"DELETE FROM members WHERE number <= {newest} - ?", [MAX_MEMBERS])
@@ -70,7 +69,9 @@ class Stories:
             for story in self._stories_with(key):
                 if story.post == key:
                     last = self._alert_of(story, now)
-                    alerts.append(replace(last, event="deleted", text="", words={}))
+                    alerts.append(
+                        replace(last, event="deleted", text="", words={}, worst_sentence=None)
+                    )
                     self._close(story)
         return alerts
 
@@ -121,7 +122,7 @@ class Stories:
         apart = abs(later.posted - first.posted) if later.posted and first.posted else 0
         return max(later.opened - first.opened, apart) < self._window
 
-    def _open_alert(self, story: Story, finding: Finding, words: dict[str, float]) -> Alert:
+    def _open_alert(self, story: Story, finding: Finding, reasons: dict[str, Any]) -> Alert:
         opened = datetime.fromtimestamp(story.opened, UTC)
         alert = Alert(
             story=str(uuid.uuid4()),
@@ -131,7 +132,7 @@ class Stories:
             score=finding.score,
             label=finding.labels[0],
             labels=finding.labels,
-            words=words,
+            **reasons,
             keywords=finding.keywords,
             indicators=finding.indicators,
             source=self._source.name,

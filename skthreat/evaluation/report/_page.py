@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ...decision import as_detector
 from ...inspection import LONGEST_POST, Explanation, explain, render
-from ...scoring import Inputs
+from ...scoring import PostScorer
 from ...utils import percent, progress_bar, with_texts
 from ._bootstrap import N_RESAMPLES
 
@@ -50,19 +49,19 @@ def _largest_groups(table: pd.DataFrame) -> pd.DataFrame:
     return largest.iloc[(-worse).argsort(kind="stable")]
 
 
-def _worst_mistakes(report: "Report", n: int) -> list[tuple[Any, Explanation]]:
+def _worst_mistakes(report: "Report", n: int) -> list[tuple[Any, Explanation, Any]]:
+    """Return each with its explanation, and with its worst sentence if it has several."""
     different = report.mistakes.drop_duplicates(["copy_group", "missed"])
     worst, explained = different.groupby("missed").head(n), []
+    scorer = PostScorer(report.model, positive=report.threats)
     with progress_bar("Explaining", len(worst), "post") as bar:
         for post in worst.itertuples():
             text = post.text.strip()[:LONGEST_POST]
+            row: Any = np.array([text], dtype=object)
             if report.posts is not None:
-                row = report.posts.loc[[post.Index]]
-                text = with_texts(
-                    row,
-                    Inputs.of(as_detector(report.model)).text_column,
-                    np.array([text], dtype=object),
-                )
-            explained.append((post, explain(report.model, text, label=report.threats)))
+                row = with_texts(report.posts.loc[[post.Index]], scorer.inputs.text_column, row)
+            (sentence,) = scorer.worst_sentences(row).itertuples()
+            why = explain(report.model, text if report.posts is None else row, label=report.threats)
+            explained.append((post, why, None if sentence.text == text else sentence))
             bar.update()
     return explained

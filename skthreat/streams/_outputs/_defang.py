@@ -50,6 +50,7 @@ def describe(alert: Alert, length: int) -> list[str]:
         count if news or alert.count > 1 else "",
     ]
     details = {
+        "worst sentence": [alert.worst_sentence] if alert.worst_sentence else [],
         "words": list(alert.words),
         "keywords": alert.keywords,
         "indicators": [indicator["value"] for indicator in alert.indicators],
