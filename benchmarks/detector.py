@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from benchmarks.common import (
     MINILM,
@@ -25,7 +24,7 @@ from benchmarks.common import (
     timed,
 )
 from benchmarks.quality import path_of
-from skthreat import DetectorPipeline
+from skthreat.decision import Calibrator, DecisionRule, Target
 from skthreat.text._normaliser import shared_normaliser
 
 PEERS = ["tfidf", "fasttext", "setfit", "fine-tuned"]
@@ -35,23 +34,16 @@ PLOTTED = ["insults", "sexism"]
 PLOT = Path(__file__).parents[1] / "docs" / "quality-and-speed.png"
 
 
-class Stored(ClassifierMixin, BaseEstimator):
-    """Takes a peer's stored probabilities as its input, and gives them back."""
-
-    def fit(self, X, y):
-        self.classes_ = np.unique(y)
-        return self
-
-    def predict_proba(self, X):
-        return X
-
-
 def peer_predictions(stored, labels):
     """Tune the peer's threshold on its held-out rows, with the very code that tunes ours."""
-    codes = np.unique(labels, return_inverse=True)[1][hold_out(labels)[1]]
-    tuner = DetectorPipeline([("peer", Stored().fit(None, labels))])
-    tuner._calibrate(np.log(np.maximum(stored["held"], 1e-12)), codes, np.ones(len(codes)), None)
-    return tuner.predict(stored["test"])
+    held = labels[hold_out(labels)[1]]
+    target, truth = Target.read(held, len(held))
+    logits = {
+        part: np.log(np.maximum(stored[part], 1e-12), dtype=float) for part in ("held", "test")
+    }
+    calibrator = Calibrator.fit(target, [logits["held"]], truth)
+    found = {part: target.probabilities(calibrator([values])) for part, values in logits.items()}
+    return DecisionRule.tuned(target, found["held"], truth.sum(axis=2)).decide(found["test"])
 
 
 def calibration_error(probabilities, classes, labels):

@@ -7,11 +7,9 @@ python -m benchmarks.hatecheck [SET ...]
 
 import pickle
 import sys
-from copy import copy
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from benchmarks.common import AUDITED, DATA, RESULTS, load, macro_f1, markdown
 from benchmarks.detector import peer_predictions
@@ -21,6 +19,7 @@ from skthreat.evaluation import audit
 CASES = pd.read_csv(DATA / "hatecheck" / "test.csv")
 HATEFUL = CASES["label"].to_numpy() == 1
 ONLY_NAMING = CASES["functionality"].isin(["ident_neutral_nh", "ident_pos_nh"]).to_numpy()
+DIRECT_THREATS = (CASES["functionality"] == "threat_dir_h").to_numpy()
 
 
 def peer(name, threat):
@@ -30,41 +29,26 @@ def peer(name, threat):
     return peer_predictions(stored, labels), np.isin(on_cases, threat)
 
 
-def flags_of(model, rows=slice(None)):
-    return model.threat_score(CASES["text"][rows]) >= model.threshold_
-
-
-def at_recall(model, recall):
-    """Move the threshold as a user would, which also moves a cascade's band of doubt."""
-    model, low, high = copy(model), -6.0, 3.0
-    for _ in range(8):
-        middle = (low + high) / 2
-        reached = flags_of(model.set_params(threshold=expit(middle)), HATEFUL).mean() >= recall
-        low, high = (middle, high) if reached else (low, middle)
-    return model.set_params(threshold=expit(low))
+def summary(flagged):
+    """Return the cases' macro-F1, the hateful ones found, direct threats missed, false alarms."""
+    missed = 100 * (~flagged[DIRECT_THREATS]).mean()
+    scores = f"{macro_f1(HATEFUL, flagged):.1f}", f"{100 * flagged[HATEFUL].mean():.0f} %"
+    return [*scores, f"{missed:.0f} %", flagged[ONLY_NAMING].sum()]
 
 
 def report(name):
     truth, detectors = load(name, "test")[1], pickle.loads(path_of(name).read_bytes())
     tested, flagged = peer(name, detectors["fast"].classes_[detectors["fast"].threat_])
-    wanted = flagged[HATEFUL].mean()
-    systems = {"Fine-tuned": (tested, flagged, flagged[ONLY_NAMING].sum())}
+    systems = {"Fine-tuned": (tested, flagged)}
     for profile, model in detectors.items():
-        moved = at_recall(model, wanted)
-        alarms = f"{flags_of(moved, ONLY_NAMING).sum()}, at a threshold of {moved.threshold:.2f}"
-        systems[profile] = model.predict(load(name, "test")[0]), flags_of(model), alarms
+        flagged = model.threat_score(CASES["text"]) >= model.threshold_
+        systems[profile] = model.predict(load(name, "test")[0]), flagged
     lines = [
-        [
-            system,
-            f"{macro_f1(truth, tested):.1f}",
-            f"{100 * flagged[HATEFUL].mean():.0f} %",
-            flagged[ONLY_NAMING].sum(),
-            at_same_recall,
-        ]
-        for system, (tested, flagged, at_same_recall) in systems.items()
+        [system, f"{macro_f1(truth, tested):.1f}", *summary(flagged)]
+        for system, (tested, flagged) in systems.items()
     ]
-    alarms = f"False alarms, of {ONLY_NAMING.sum()}"
-    print(markdown([name, "Macro-F1", "Recall", alarms, "At the peer's recall"], lines))
+    header = ["Own macro-F1", "HateCheck macro-F1", "Recall", "Direct threats missed"]
+    print(markdown([name, *header, f"False alarms, of {ONLY_NAMING.sum()}"], lines))
 
     compared = {system: systems[system][1] for system in ("Fine-tuned", "balanced")}
     for column, rows, rates in [

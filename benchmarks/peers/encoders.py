@@ -37,7 +37,5 @@ def embedding_rates(name, batches, bf16):
 
 def highest_label(name, texts):
     """Return a multi-label classifier's highest probability for each text, as its card runs it."""
-    from transformers import pipeline
-
     found = pipeline("text-classification", name)(texts, truncation=True)
     return np.array([label["score"] for label in found])

@@ -1,10 +1,10 @@
 """One verdict for a post that was read in several windows."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp
 
 from ..decision import Target, Truth, threat_mask
 from ..utils import Mask, Matrix, Rows
@@ -29,10 +29,9 @@ def threat_odds(logits: Matrix, threat: Mask | None) -> Matrix:
     """Return a column of log-odds for the threat's classes; with None, for each label."""
     if threat is None:
         return logits
-    if len(threat) == 2:
-        return logits[:, threat] - logits[:, ~threat]
-    sides = (logsumexp(logits[:, side], axis=1, keepdims=True) for side in (threat, ~threat))
-    return np.subtract(*sides)
+    # Column by column, which for a few classes is several times as fast as logsumexp.
+    yes, no = (reduce(np.logaddexp, logits.T[side]) for side in (threat, ~threat))
+    return (yes - no)[:, np.newaxis]
 
 
 def worst_windows(odds: Matrix, owners: Rows) -> Rows:
