@@ -234,7 +234,7 @@ class NgramClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
             left, right = vocabulary.factors(block)
             units = (right @ coef).astype(np.float64)
             logits += left @ units
-            evidence.append(Evidence(block, units, squared_norms(right), vocabulary.typical_norm))
+            evidence.append(Evidence(block, units, squared_norms(right), vocabulary))
         sides, spread = self._sides, self.spread_
         if spread is None:
             ends = np.searchsorted(tokens.posts, np.arange(len(windows) + 1))[:, np.newaxis]

@@ -13,8 +13,6 @@ from ..decision import Truth
 from ..utils import MIN_POSTS, DropsDerivedState, Mask, Rows
 from ._tokens import Hashes, Tokens
 
-# Dividing by a little less than the norm lets a longer post hold a little more evidence.
-_NORM_POWER = 0.8
 _ROWS_AT_ONCE = 8192
 
 
@@ -55,11 +53,6 @@ def blocks_of(tokens: Tokens, n_posts: int) -> list[Block]:
     return [whole, Block(words, *tokens.ngrams(), tokens.words)]
 
 
-def length_factor(norms: NDArray[Any], typical_norm: float) -> NDArray[Any]:
-    """Return what the features of a text with each norm are multiplied by."""
-    return np.maximum(norms / typical_norm, 1e-6) ** -_NORM_POWER / typical_norm
-
-
 @dataclass
 class Vocabulary(DropsDerivedState):
     """One block's features: those of `min_posts` training posts or more, each with its weight."""
@@ -68,6 +61,8 @@ class Vocabulary(DropsDerivedState):
     scales: NDArray[np.float32]
     typical_norm: float = 1.0
     min_posts: int = MIN_POSTS
+    # Dividing by less than the norm lets a longer text hold more evidence.
+    norm_power: float = 0.6
 
     @classmethod
     def fit(cls, block: Block, weighted: Truth, sources: Rows) -> "Vocabulary":
@@ -90,7 +85,7 @@ class Vocabulary(DropsDerivedState):
         shares = by_class.sum(axis=0) + 1
         shares /= shares.sum(axis=1, keepdims=True)
         contrast = np.ptp(np.log(by_class / shares + weighted.shape[2]), axis=2).mean(axis=1)
-        vocabulary = cls(hashes, (rarity * np.hypot(1, contrast)).astype(np.float32))
+        vocabulary = cls(hashes, (rarity * np.hypot(1, 2 * contrast)).astype(np.float32))
         norms = _norms(block.counts, vocabulary._members(block))
         vocabulary.typical_norm = float(np.median(norms[norms > 0])) if norms.any() else 1.0
         return vocabulary
@@ -98,10 +93,14 @@ class Vocabulary(DropsDerivedState):
     def factors(self, block: Block) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Return posts by units and units by features; their product is the posts' features."""
         members = self._members(block)
-        factors = length_factor(_norms(block.counts, members), self.typical_norm)
+        factors = self.length_factor(_norms(block.counts, members))
         counts = block.counts.copy()
         counts.data *= np.repeat(factors, np.diff(counts.indptr))
         return counts, members
+
+    def length_factor(self, norms: NDArray[Any]) -> NDArray[Any]:
+        """Return what the features of a text with each norm are multiplied by."""
+        return np.maximum(norms / self.typical_norm, 1e-6) ** -self.norm_power / self.typical_norm
 
     def _members(self, block: Block) -> sparse.csr_array:
         return block.members(self._index.get_indexer(block.hashes), self.scales, len(self.hashes))

@@ -1,26 +1,26 @@
 """A linear model's worst passage of each post, from running sums over its tokens.
 
-Harmless text dilutes a linear score, so each sentence and each short run of tokens is scored as if
-it stood alone. Runs need no punctuation, which an opponent can leave out.
+Harmless text dilutes a linear score, so each sentence, pair of sentences and short run of tokens is
+scored as if it stood alone. Runs need no punctuation, which an opponent can leave out.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..utils import Mask, Matrix, Rows
-from ._ngram_features import Block, length_factor
+from ._ngram_features import Block, Vocabulary
 from ._tokens import Tokens
 from ._windows import threat_odds
 
-# A passage is likelier than a whole post to look bad by chance, so it must be worse by a margin.
-# Margins are in standard deviations of the training posts' log-odds.
-_SENTENCE_MARGIN, _SHORTEST_SENTENCE = 0.4, 3
-_RUNS = [(6, 2, 0.7), (12, 2, 0.45)]  # Tokens, stride and margin.
-# They grow with the logarithm of a post's length past so many tokens, as it has more passages.
-_MARGIN_GROWTH, _USUAL_LENGTH = 0.03, 20
+# A passage is likelier than a whole post to look bad by chance, so it must be worse by a margin,
+# in standard deviations of the training posts' log-odds. Were it to grow with the post's length,
+# enough padding would work again.
+_SENTENCE_MARGINS = {1: 0.15, 2: 0.3}  # By the number of sentences.
+_SHORTEST = 3  # Tokens.
+_RUN_MARGIN, _RUN_TOKENS = 0.55, 6
 
 
 class Evidence(NamedTuple):
@@ -29,7 +29,7 @@ class Evidence(NamedTuple):
     block: Block
     logits: Matrix
     squares: NDArray[np.float32]
-    typical_norm: float
+    vocabulary: Vocabulary
 
 
 class Worst(NamedTuple):
@@ -51,15 +51,14 @@ def worst_passages(
     """`whole` holds the posts' own logits, and `threat` is as for `threat_odds`."""
     sizes = np.bincount(tokens.posts, minlength=len(whole))
     firsts = np.cumsum(sizes) - sizes
-    kinds = zip(*_spans(tokens, firsts, sizes), strict=True)
-    posts, starts, stops, margins = map(np.concatenate, kinds)
+    starts, stops, margins = _spans(tokens, sizes)
+    posts = tokens.posts[starts]
     if is_pair := threat is not None and len(threat) == 2:
         # One column of differences is half the work.
         evidence = [part._replace(logits=threat_odds(part.logits, threat)) for part in evidence]
         intercept = threat_odds(intercept[np.newaxis], threat)[0]
     fresh = _is_no_repeat(tokens)
     logits = intercept + sum(_span_logits(part, fresh, starts, stops) for part in evidence)
-    margins += _MARGIN_GROWTH * np.log(np.maximum(sizes / _USUAL_LENGTH, 1))[posts]
     odds = (logits if is_pair else threat_odds(logits, threat)) - np.outer(margins, spread)
 
     best = threat_odds(whole, threat).copy()
@@ -72,18 +71,21 @@ def worst_passages(
     return Worst(best, *spans)
 
 
-def _spans(tokens: Tokens, firsts: Rows, sizes: Rows) -> Iterator[tuple[Rows, Rows, Rows, Matrix]]:
-    """Yield passages' posts, first tokens, ends and margins."""
-    stops = np.flatnonzero(tokens.sentence_ends()) + 1
-    starts, posts = np.append(0, stops)[:-1], tokens.posts[stops - 1]
-    kept = (stops - starts >= _SHORTEST_SENTENCE) & (stops - starts < sizes[posts])
-    yield posts[kept], starts[kept], stops[kept], np.full(kept.sum(), _SENTENCE_MARGIN)
-    for width, stride, margin in _RUNS:
-        counts = np.where(sizes > width, -(-(sizes - width) // stride) + 1, 0)
-        posts = np.repeat(np.arange(len(sizes)), counts)
-        within = np.arange(len(posts)) - (np.cumsum(counts) - counts)[posts]
-        starts = firsts[posts] + np.minimum(within * stride, sizes[posts] - width)
-        yield posts, starts, starts + width, np.full(len(posts), margin)
+def _spans(tokens: Tokens, sizes: Rows) -> tuple[Rows, Rows, Matrix]:
+    """Return the passages' first tokens, their ends, and their margins."""
+    edges = np.append(0, np.flatnonzero(tokens.sentence_ends()) + 1)
+    tokens_at = np.arange(len(tokens.posts) + 1)
+    kinds = [(edges, n, margin) for n, margin in _SENTENCE_MARGINS.items()]
+    found = []
+    for places, length, margin in [*kinds, (tokens_at, _RUN_TOKENS, _RUN_MARGIN)]:
+        starts, stops = places[:-length], places[length:]
+        posts, n_tokens = tokens.posts[starts], stops - starts
+        kept = (
+            (posts == tokens.posts[stops - 1]) & (n_tokens >= _SHORTEST) & (n_tokens < sizes[posts])
+        )
+        found.append((starts[kept], stops[kept], np.full(kept.sum(), margin)))
+    starts, stops, margins = map(np.concatenate, zip(*found, strict=True))
+    return starts, stops, margins
 
 
 def _is_no_repeat(tokens: Tokens) -> Mask:
@@ -109,4 +111,4 @@ def _span_logits(evidence: Evidence, fresh: Mask, starts: Rows, stops: Rows) -> 
         totals -= pairs.take(stops - 1, axis=0)  # It reaches past the passage.
     # The differences of large sums leave a trace where there is no feature at all.
     norms = np.sqrt(np.maximum(totals[:, -1:], 1e-3))
-    return totals[:, :-1] * length_factor(norms, evidence.typical_norm)
+    return totals[:, :-1] * evidence.vocabulary.length_factor(norms)

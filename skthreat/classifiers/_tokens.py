@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._neural import lengths_of
-from ..text import SENTENCE_ENDS, UNSPACED_SENTENCE_ENDS
+from ..text import CLOSING_MARKS, SENTENCE_ENDS, UNSPACED_SENTENCE_ENDS
 from ..utils import Mask, Rows
 
 Hashes = NDArray[np.uint64]
@@ -78,9 +78,11 @@ class Tokens:
         return np.concatenate(owners), np.concatenate(found)
 
     def sentence_ends(self) -> Mask:
-        """Tell which tokens end a sentence or a post."""
+        """Tell which tokens end a sentence, a quotation or a post."""
         last = self.characters[self.ends - 1]
-        ends = np.isin(last, list(map(ord, SENTENCE_ENDS)))[self.words] & self.spaced
+        ends = (
+            np.isin(last, list(map(ord, SENTENCE_ENDS + CLOSING_MARKS)))[self.words] & self.spaced
+        )
         ends |= np.isin(last, list(map(ord, UNSPACED_SENTENCE_ENDS)))[self.words]
         return ends | (np.diff(self.posts, append=-1) != 0)
 

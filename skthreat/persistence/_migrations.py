@@ -68,7 +68,7 @@ def _word_vectors(words: Any, state: dict[str, Any]) -> dict[str, Any]:
 
 _SETTINGS_FROM_1: dict[str, Any] = {
     "Calibrator": lambda calibrator, _: {"scales": calibrator.scales.reshape(-1, 1)},
-    "Vocabulary": lambda *_: {"min_posts": 1},
+    "Vocabulary": lambda *_: {"min_posts": 1, "norm_power": 0.8},
     "WordVectors": _word_vectors,
 }
 

@@ -14,5 +14,6 @@ from ._identities import is_unkind as is_unkind
 from ._identities import names_a_person as names_a_person
 from ._identities import swap_identity as swap_identity
 from ._identities import without_people as without_people
+from ._sentences import CLOSING_MARKS as CLOSING_MARKS
 from ._sentences import SENTENCE_ENDS as SENTENCE_ENDS
 from ._sentences import UNSPACED_SENTENCE_ENDS as UNSPACED_SENTENCE_ENDS

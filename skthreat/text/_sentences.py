@@ -3,9 +3,10 @@
 import re
 
 SENTENCE_ENDS, UNSPACED_SENTENCE_ENDS = ".!?…؟।", "。！？"
+CLOSING_MARKS = '"”»)]'
 
 _BREAK = re.compile(
-    rf"""(?<![{SENTENCE_ENDS}])[{SENTENCE_ENDS}]++["'”’)\]]*+(?=\s)"""
+    rf"""(?<![{SENTENCE_ENDS}])[{SENTENCE_ENDS}]++['’{re.escape(CLOSING_MARKS)}]*+(?=\s)"""
     rf"|[{UNSPACED_SENTENCE_ENDS}]++[”」』）]*+|[\n\r\u2028\u2029]"
     # "idiot.Thanks", but not "example.Com" or "Node.JS".
     r"|(?<=[a-z]{2})[.!?]++(?=[A-Z][a-z]*+\s|I')"
