@@ -1,10 +1,12 @@
 """Choosing the command, and turning however it ends into a message and an exit status."""
 
 import argparse
+import errno
 import gc
 import logging
 import os
 import signal
+import stat
 import sys
 import threading
 import traceback
@@ -50,13 +52,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         note("skthreat: interrupted.")
         return _INTERRUPTED
-    except BrokenPipeError:
+    except Exception as error:
+        if not _is_closed_pipe(error):
+            note(_message_for(error))
+            return 1
         # Python flushes once more at exit, and would complain of the same pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
-    except Exception as error:
-        note(_message_for(error))
-        return 1
     return 0
 
 
@@ -79,6 +81,13 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         print(f"skthreat {version('skthreat')}")
         parser.exit()
     parser.exit(2, parser.format_help())
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    if isinstance(error, OSError) and error.errno == errno.EINVAL and sys.platform == "win32":
+        # Windows has this code for a wrong file name too.
+        return not error.filename and stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def _message_for(error: Exception) -> str:

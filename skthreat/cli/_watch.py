@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..exceptions import StreamError
 from ._model import load_named_model
 from ._parsing import add_command, add_loading, add_model, add_positive
 from ._targets import add_threshold, by_label, labels_of_model
@@ -97,8 +98,10 @@ def run(arguments: argparse.Namespace) -> None:
         **lists,
         **_given(arguments, ["state", "window", "deadline", "queue_size"]),
     )
-    with line.showing(watcher.status), _stopping_on_signals(watcher):
-        watcher.run()
+    with line.showing(watcher.status), _stopping_on_signals(watcher) as signalled:
+        status = watcher.run()
+    if (unsent := status.refused + status.waiting) and not signalled.is_set():
+        raise StreamError(f"Alerts that were not sent: {unsent:,}. See above for where they are.")
 
 
 def _given(arguments: argparse.Namespace, names: list[str]) -> dict[str, Any]:
@@ -148,10 +151,11 @@ def _names(values: list[str], option: str) -> list[str]:
 
 
 @contextmanager
-def _stopping_on_signals(watcher: Any) -> Iterator[None]:
+def _stopping_on_signals(watcher: Any) -> Iterator[threading.Event]:
     """The first signal asks the watcher to finish, and the second acts as it did before."""
+    signalled = threading.Event()
     if threading.current_thread() is not threading.main_thread():
-        yield
+        yield signalled
         return
 
     def restore() -> None:
@@ -159,11 +163,12 @@ def _stopping_on_signals(watcher: Any) -> Iterator[None]:
             signal.signal(number, handler)
 
     def stop(*_: Any) -> None:
+        signalled.set()
         watcher.stop()
         restore()
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield
+        yield signalled
     finally:
         restore()

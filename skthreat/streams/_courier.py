@@ -3,7 +3,11 @@
 import threading
 import time
 
-from ._outputs._base import Output, OutputDown, ReaderGone
+from msgspec.structs import replace
+
+from ._alert import Alert
+from ._outputs._base import AlertsRefused, Output, OutputDown, ReaderGone
+from ._outputs._json_lines import JsonLinesFile
 from ._session import Session
 from ._state import State
 
@@ -11,7 +15,7 @@ _LAST_TRIES, _LONGEST_LAST_WAIT = 3, 10  # For an output that is down when the r
 
 
 class Courier:
-    """An alert leaves the state file only after the output has taken it."""
+    """An alert leaves the state file only after the output has taken it, or it is set aside."""
 
     def __init__(self, output: Output, name: str, state: State, session: Session) -> None:
         self.name = name
@@ -21,6 +25,7 @@ class Courier:
         self._is_finishing = threading.Event()
         self._is_dismissed = False
         self._last_tries = 0
+        self._n_suspects = 0  # The alerts of a refused message, which go one by one.
         self._thread = threading.Thread(target=self._run, name=f"skthreat {name}", daemon=True)
         self._thread.start()
 
@@ -53,14 +58,17 @@ class Courier:
         while not self._is_dismissed:
             self._has_mail.clear()
             is_last_look = self._is_finishing.is_set()
-            alerts = self._state.oldest(self.name, self._output.batch_size)
+            alerts = self._state.oldest(
+                self.name, 1 if self._n_suspects else self._output.batch_size
+            )
             if not alerts:
                 if is_last_look:
                     return
                 self._has_mail.wait()
                 continue
             try:
-                self._output.send(alerts)
+                if not self._send(alerts):
+                    continue
             except ReaderGone:
                 raise
             except OSError as error:
@@ -72,6 +80,31 @@ class Courier:
             if failures:
                 self._session.notice(f"The output {self.name} works again.", f"{self.name} up")
                 failures = self._last_tries = 0
+
+    def _send(self, alerts: list[Alert]) -> bool:
+        """Return whether the alerts are done with."""
+        try:
+            self._output.send(alerts)
+        except AlertsRefused:
+            if not self._n_suspects:
+                self._n_suspects = len(alerts)
+                return False
+            self._set_aside(alerts[0])
+        self._n_suspects = max(self._n_suspects - 1, 0)
+        return True
+
+    def _set_aside(self, alert: Alert) -> None:
+        # If a message without the post is refused too, the output is down, and the alert waits.
+        text = f"An alert was refused here, and is set aside. Its story is {alert.story}."
+        blank = replace(alert, id=None, link=None, author=None, worst_sentence=None)
+        self._output.send([replace(blank, text=text, words={}, keywords=[], indicators=[])])
+        path = self._state.file_for_refused()
+        JsonLinesFile(path).send([alert])
+        self._session.status.refused += 1
+        self._session.notice(
+            f"The output {self.name} refuses an alert of story {alert.story}, and takes others. "
+            f"It is set aside in {path}."
+        )
 
     def _wait_after(self, error: OSError, failures: int) -> bool:
         """Wait for the next try, and return whether there is to be one."""

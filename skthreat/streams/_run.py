@@ -1,7 +1,6 @@
 """One run of a watcher: from the inbox through the model into the state file, and out."""
 
 import os
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from ..exceptions import StreamError
-from ..utils import cache_folder, flag
+from ..utils import flag
 from ._alert import Alert
 from ._courier import Courier
 from ._inbox import Inbox
@@ -65,7 +64,12 @@ class Run:
 
     def _start(self, stack: ExitStack, is_iterated: bool) -> None:
         session = self.session
-        self._state = State(self.path, session.status)
+        names, kinds = [], Counter[str]()
+        for output in self.outputs:
+            kinds[output.name] += 1
+            names.append(f"{output.name} {kinds[output.name]}".removesuffix(" 1"))
+        self._names = [*names, _ITERATOR] if is_iterated else names
+        self._state = State(self.path, self._names, session.status)
         stack.callback(self._state.close)
         for output in self.outputs:
             output.check()
@@ -74,11 +78,6 @@ class Run:
             self._stories = Stories(database, self.source, self.window, session.status)
         self.judge.warm_up()
 
-        names, kinds = [], Counter[str]()
-        for output in self.outputs:
-            kinds[output.name] += 1
-            names.append(f"{output.name} {kinds[output.name]}".removesuffix(" 1"))
-        self._names = [*names, _ITERATOR] if is_iterated else names
         for name, count in self._state.waiting.items():
             if name not in self._names:
                 session.notice(
@@ -97,7 +96,7 @@ class Run:
         count = status.seen - status.filtered - status.scored - status.lost
         if count and not (self.path and self.source.can_resume):
             status.lost += count
-            self.session.notice(f"Stopped before the last posts were scored. Lost: {count:,}.")
+            self.session.notice(f"Stopped before the last posts were dealt with. Lost: {count:,}.")
 
     def _steps(self) -> Iterator[None]:
         """Work through the batches, with a pause after each."""
@@ -143,9 +142,10 @@ class Run:
             alerts += self._stories.delete((item.deleted for item in batch if item.deleted), now)
             alerts += self._stories.updates(now, final=final)
             if alerts:
-                self._state.queue(alerts, self._names)
+                self._state.queue(alerts)
             if cursor is not None:
                 self._state.move_cursor(self.source.cursor_name, cursor)
+        status.alerted += sum(alert.event == "new" for alert in alerts)
         for courier in self._couriers if alerts else ():
             courier.wake()
         status.scored += len(chosen)
@@ -185,12 +185,15 @@ class Run:
         waiting = {c.name: n for c in self._couriers if (n := self._state.waiting[c.name])}
         if not waiting:
             return None
-        path = self.path
-        if path is None:
-            handle, path = tempfile.mkstemp(".sqlite", "unsent-", cache_folder("watch"))
-            os.close(handle)
-            self._state.copy_to(path)
         counts = ", ".join(f"{count:,} for {name}" for name, count in waiting.items())
+        try:
+            path = self.path or self._state.save_copy()
+        except OSError as error:
+            return (
+                f"Alerts are lost ({counts}): they are not sent, and the cache folder cannot take "
+                f"them ({error.strerror or error}). Next time, give {flag('state')} on a disk with "
+                "room."
+            )
         return (
             f"Alerts are not sent yet ({counts}). They wait in {path}; run again with that as "
             f"{flag('state')}."

@@ -23,7 +23,7 @@ class Status:
     seen : int
         Posts that arrived. Each ends up filtered, scored or lost.
     filtered : int
-        Posts that were empty, private, or not of the accounts, languages or keywords.
+        Posts that were empty, private, old and sent again, or that did not pass the filters.
     scored : int
         Posts that the model saw.
     alerted : int
@@ -36,8 +36,10 @@ class Status:
         Messages that could not be read.
     gaps : int
         Stretches of time whose posts could not be fetched.
+    refused : int
+        Alerts that an output would not take, and that are set aside in a file.
     waiting : int
-        Alerts that an output has yet to take, counted once for each output.
+        Alerts that an output of this run has yet to take, counted once for each output.
     lag : float
         Seconds from the arrival of the last batch's first post to its alerts; 0 when none waits.
 
@@ -57,11 +59,13 @@ class Status:
     gaps: int = 0
     waiting: int = 0
     lag: float = 0.0
+    refused: int = 0
 
     def __str__(self) -> str:
         always = ["seen", "filtered", "scored", "alerted", "lost"]
-        rare = [name for name in ("folded", "broken", "gaps", "waiting") if getattr(self, name)]
-        counts = [f"{name} {getattr(self, name):,}" for name in always + rare]
+        rare = ["folded", "broken", "gaps", "refused", "waiting"]
+        shown = always + [name for name in rare if getattr(self, name)]
+        counts = [f"{name} {getattr(self, name):,}" for name in shown]
         return " | ".join([*counts, f"lag {self.lag:.1f} s"])
 
 

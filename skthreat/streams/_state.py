@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import tempfile
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from typing import Any
 import msgspec
 
 from ..exceptions import StreamError
-from ..utils import flag
+from ..utils import cache_folder, flag
 from ._alert import Alert
 from ._session import Status
 
@@ -43,14 +44,16 @@ decode_alert = msgspec.json.Decoder(Alert).decode
 class State:
     """One connection, shared by threads, that locks every other watcher out."""
 
-    def __init__(self, path: str | os.PathLike[str] | None, status: Status) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str] | None, outputs: list[str], status: Status
+    ) -> None:
         self._name = "the temporary state file" if path is None else os.fspath(path)
-        self._status = status
+        self._outputs, self._status = outputs, status
+        self._refused = None if path is None else f"{self._name}.refused.jsonl"
+        self._uncommitted: Counter[str] = Counter()
         self._lock = threading.RLock()
         if path is not None:
-            # It holds people's posts. SQLite gives its log the same permissions.
-            with suppress(FileExistsError):
-                Path(path).touch(mode=0o600, exist_ok=False)
+            _make_private(path)  # SQLite gives its log the same permissions.
         # Without a name, SQLite makes a file that is gone even after a kill.
         name = "" if path is None else Path(path).absolute()
         with self._clear_errors():
@@ -61,7 +64,8 @@ class State:
                 self._database.close()
                 raise
             query = "SELECT output, count(*) FROM outbox GROUP BY output"
-            self.waiting = Counter(dict(self._database.execute(query)))
+            self.waiting: Counter[str] = Counter()
+            self._count(Counter(dict(self._database.execute(query))))
 
     def _prepare(self) -> None:
         run = self._database.execute
@@ -88,8 +92,11 @@ class State:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """All that the block writes is kept, or none of it. Blocks do not nest."""
-        with self._lock, self._clear_errors(), self._database:
-            yield self._database
+        with self._lock:
+            self._uncommitted.clear()
+            with self._clear_errors(), self._database:
+                yield self._database
+            self._count(self._uncommitted)  # Not before: a full disk fails the commit.
 
     def cursor(self, source: str) -> Any:
         with self.transaction() as database:
@@ -102,12 +109,11 @@ class State:
         """Call within a transaction."""
         self._database.execute("REPLACE INTO cursors VALUES (?, ?)", [source, json.dumps(cursor)])
 
-    def queue(self, alerts: list[Alert], outputs: list[str]) -> None:
+    def queue(self, alerts: list[Alert]) -> None:
         """Call within a transaction."""
-        rows = [(output, content) for content in map(encode_alert, alerts) for output in outputs]
+        rows = [(name, content) for content in map(encode_alert, alerts) for name in self._outputs]
         self._database.executemany("INSERT INTO outbox (output, alert) VALUES (?, ?)", rows)
-        for output in outputs:
-            self._count(output, len(alerts))
+        self._uncommitted.update(dict.fromkeys(self._outputs, len(alerts)))
 
     def oldest(self, output: str, limit: int) -> list[Alert]:
         """Return the first alerts that wait for an output."""
@@ -123,19 +129,33 @@ class State:
                 "(SELECT number FROM outbox WHERE output = ? ORDER BY number LIMIT ?)",
                 [output, count],
             )
-            self._count(output, -count)
+            self._uncommitted[output] -= count
 
-    def copy_to(self, path: str) -> None:
-        with self.transaction() as database, closing(sqlite3.connect(path)) as copy:
-            database.backup(copy)
+    def file_for_refused(self) -> str:
+        """Return the file for alerts that are set aside: beside this one, or in the cache."""
+        with self._lock:
+            self._refused = self._refused or _new_file("refused-", ".jsonl")
+            _make_private(self._refused)
+            return self._refused
+
+    def save_copy(self) -> str:
+        """Return the path of a copy in the cache folder."""
+        path = _new_file("unsent-", ".sqlite")
+        try:
+            with self._lock, closing(sqlite3.connect(path)) as copy:
+                self._database.backup(copy)
+        except sqlite3.Error as error:
+            Path(path).unlink()
+            raise OSError(str(error)) from error
+        return path
 
     def close(self) -> None:
         with self._lock:
             self._database.close()
 
-    def _count(self, output: str, change: int) -> None:
-        self.waiting[output] += change
-        self._status.waiting = self.waiting.total()
+    def _count(self, changes: Counter[str]) -> None:
+        self.waiting.update(changes)
+        self._status.waiting = sum(self.waiting[name] for name in self._outputs)
 
     def _not_ours(self) -> StreamError:
         return StreamError(
@@ -159,3 +179,15 @@ class State:
                 f"Cannot use {self._name}: {error}. Check the path and the disk, or choose another "
                 f"file with {flag('state')}."
             ) from error
+
+
+def _make_private(path: str | os.PathLike[str]) -> None:
+    """Start a file for people's posts. Windows ignores the mode: the folder's rights hold."""
+    with suppress(FileExistsError):
+        Path(path).touch(mode=0o600, exist_ok=False)
+
+
+def _new_file(prefix: str, suffix: str) -> str:
+    handle, path = tempfile.mkstemp(suffix, prefix, cache_folder("watch"))
+    os.close(handle)
+    return path

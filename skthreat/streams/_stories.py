@@ -142,7 +142,6 @@ class Stories:
         update = "UPDATE stories SET alert = ?, told = count WHERE number = ?"
         self._run(update, [encode_alert(alert), story.number])
         self._tell(story, story.opened)
-        self._status.alerted += 1
         return alert
 
     def _alert_of(self, story: Story, now: float) -> Alert:

@@ -194,6 +194,7 @@ class HttpService(Service):
 
     def answer(self, handler, request):
         plan = self.next_plan(request) or 200
+        plan = plan(request) if callable(plan) else plan
         if plan is not DROP:
             handler.reply(*plan if isinstance(plan, tuple) else (plan, f"No {request.path} here"))
 
@@ -225,8 +226,9 @@ class HttpStream(HttpService):
 class MastodonServer(HttpStream):
     heartbeat = ":thump\n"
 
-    def __init__(self, *script, timeline=(), streaming=None):
+    def __init__(self, *script, timeline=(), streaming=None, access=None, refusals=None):
         super().__init__(*script)
+        self.access, self.refusals = access, refusals or {}
         self.timeline, self.streaming = timeline, streaming
 
     def source(self, schedule=QUICK, token=TOKEN, **options):
@@ -256,16 +258,21 @@ class MastodonServer(HttpStream):
     def answer(self, handler, request):
         if request.path == "/api/v2/instance":
             urls = {"streaming": self.streaming or self.url.replace("http", "ws")}
-            handler.reply(200, {"domain": "social.example", "configuration": {"urls": urls}})
+            configuration = {"urls": urls, "timelines_access": self.access}
+            handler.reply(200, {"domain": "social.example", "configuration": configuration})
         elif self.is_denied(handler, request):
             return
         elif request.path.startswith("/api/v1/streaming/"):
             self.stream(handler, request)
+        elif status := self.refusals.get(request.path.removeprefix("/api/v1/timelines/")):
+            handler.reply(status, {"error": "no"})
         elif self.timeline is None:
             handler.reply(422, {"error": "This method requires an authenticated user"})
         else:
-            after, limit = (int(request.query[name][0]) for name in ("min_id", "limit"))
-            page = [say for say in self.timeline if say.number > after][:limit]
+            query = {name: int(text) for name, (text,) in request.query.items() if text.isdigit()}
+            low, high = query.get("min_id", -1), query.get("max_id", float("inf"))
+            held = [say for say in self.timeline if low < say.number < high]
+            page = held[: query["limit"]] if "min_id" in query else held[-query["limit"] :]
             handler.reply(200, [self.status(say) for say in reversed(page)])
 
 

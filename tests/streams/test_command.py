@@ -1,5 +1,6 @@
 """`skthreat watch`, in this process and in one of its own."""
 
+import errno
 import io
 import json
 import os
@@ -9,6 +10,7 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -62,8 +64,8 @@ def n_lines():
 
 @pytest.fixture
 def run(model_file, capfd, monkeypatch):
-    def run(*arguments, posts=()):
-        Path("in").write_text("".join(json.dumps(post) + "\n" for post in posts))
+    def run(*arguments, posts=(), text=""):
+        Path("in").write_text(text or "".join(json.dumps(post) + "\n" for post in posts))
         with Path("in").open() as stdin:
             monkeypatch.setattr(sys, "stdin", stdin)
             return main(["watch", model_file, *arguments]), *capfd.readouterr()
@@ -134,6 +136,35 @@ def test_a_closed_pipe_ends_it_quietly(model_file):
         child.stdin.flush()
         assert child.wait(60) == 141
         assert child.stderr.read().count(b"\n") == 1
+
+
+@pytest.mark.parametrize(("filename", "status"), [(None, 141), ("a?.csv", 1)])
+def test_any_command_knows_a_closed_pipe_on_windows(monkeypatch, filename, status):
+    def fail(_):
+        raise OSError(errno.EINVAL, "Invalid argument", filename)
+
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe:
+        windows = SimpleNamespace(platform="win32", stdout=pipe)
+        monkeypatch.setattr("skthreat.cli._main.sys", windows)
+        monkeypatch.setattr("skthreat.cli._main._parse", lambda _: SimpleNamespace(run=fail))
+        assert main([]) == status
+
+
+def test_csv_on_standard_input_stops_it_before_any_alert(run):
+    status, out, err = run("--source", "stdin", text=f'text\n"{threat(1)}, it seems"\n')
+    assert (status, out) == (1, "")
+    assert "not JSON Lines" in err
+
+
+@pytest.mark.parametrize(("script", "where"), [([404], "wait in"), ([400, 400], "set aside in")])
+def test_alerts_that_were_not_sent_fail_the_command(run, monkeypatch, script, where):
+    with HttpService(*script) as hook:
+        monkeypatch.setenv("SKTHREAT_WEBHOOK_URL", hook.url)
+        status, _, err = run("--source", "stdin", "--webhook", "--state", "s", posts=[threat(1)])
+    assert status == 1
+    assert f"{where} s" in err
 
 
 def test_the_status_line_gives_way_at_a_terminal(monkeypatch):

@@ -191,6 +191,42 @@ class TestWebhook:
         assert run.said("webhook is down")
         assert "s3cret" not in str(run.notices) + caplog.text
 
+    def test_one_refusal_costs_no_alert(self, model):
+        with HttpService(400) as server:
+            status = Watcher(model, [threat(1)], outputs=[webhook(server)]).run()
+        assert threat(1) in server.requests[1].body["text"]
+        assert (len(server.requests), status.refused) == (2, 0)
+
+    @pytest.mark.parametrize(("code", "state"), [(400, "state"), (403, None), (413, "state")])
+    def test_an_alert_that_is_always_refused_is_set_aside(self, model, code, state):
+        taken, notices = [], []
+
+        def choosy(request):
+            if "CVE-2099-1002" in request.body["text"]:
+                return code
+            taken.append(request.body["text"])
+            return 200
+
+        with HttpService(*[choosy] * 20) as server:
+            options = {"state": state, "deadline": 9, "on_notice": notices.append}
+            posts = map(threat, range(10))
+            status = Watcher(model, posts, outputs=[webhook(server)], **options).run()
+        path = Path(notices[0].partition("set aside in ")[2].removesuffix("."))
+        (aside,) = read_lines(path)
+        assert (aside["text"], path.stat().st_mode & 0o777) == (threat(2), 0o600)
+        assert aside["story"] in taken[2]
+        assert ["".join(taken).count(threat(n)) for n in range(10)] == [1, 1, 0, *[1] * 7]
+        assert len(taken) == 6  # After the refused message, five share one again.
+        assert (status.refused, status.waiting) == (1, 0)
+
+    def test_an_address_that_refuses_all_for_a_while_is_down(self, model):
+        with HttpService(*[400] * 5) as server:  # noqa: SIM117
+            with Watching(model, [threat(1)], [webhook(server)]) as run:
+                run.until(lambda: False)
+        assert threat(1) in server.requests[5].body["text"]
+        assert run.said("check SKTHREAT_WEBHOOK_URL")
+        assert (run.status.refused, run.status.waiting) == (0, 0)
+
     @pytest.mark.parametrize("status", [404, 307])
     def test_a_wrong_address_keeps_the_alerts_for_the_right_one(self, model, status):
         with HttpService() as right:

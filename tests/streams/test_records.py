@@ -1,5 +1,6 @@
 """A saved message gives the same post to `read_posts` and to a watcher."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -106,10 +107,27 @@ def test_broken_lines_are_counted_and_a_delete_is_passed_on(model):
     assert (watcher.status.seen, watcher.status.broken) == (2, len(broken))
 
 
-def test_input_of_another_format_is_an_error():
-    Path("posts.csv").write_text("id,text\n1,Patch now\n")
-    with pytest.raises(StreamError, match="No line of the input is a post"):
-        list(JsonLines("posts.csv"))
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b'text\nPatch now\n"Patch, now"\n', "line 1 looks like CSV"),
+        (b'\xef\xbb\xbf\n"id","text"\n"Patch, now"\n', "line 2 looks like CSV"),
+        (b'"Patch, now"\n' + b"Patch now\n" * 20, "line 11 looks like CSV"),
+        (json.dumps(["Patch", "now"], indent=1).encode(), "spread over several lines"),
+        (gzip.compress(b'"Patch now"', mtime=0), "compressed"),
+        ('"Patch now"\n'.encode("utf-16"), "UTF-16"),
+        (b'{"other": 1}\n', "No line of the input is a post"),
+    ],
+)
+def test_input_of_another_format_is_an_error(content, cause):
+    Path("posts").write_bytes(content)
+    with pytest.raises(StreamError, match=cause):
+        list(JsonLines("posts"))
+
+
+def test_a_torn_first_line_is_no_other_format():
+    Path("posts").write_text('ch now"}\n{"text": "Whole"}\n')
+    assert [post.text for post in JsonLines("posts")] == ["Whole"]
 
 
 @pytest.mark.parametrize("spelling", [int, float, str])

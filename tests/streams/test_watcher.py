@@ -1,10 +1,14 @@
+import errno
+import io
+import resource
 import shutil
 import sqlite3
 import stat
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -17,7 +21,7 @@ from skthreat import CascadeClassifier, DetectorPipeline, NgramClassifier, Tweet
 from skthreat.classifiers._word_weights import word_weights
 from skthreat.datasets import load_sample
 from skthreat.io import Post
-from skthreat.streams import JsonLines, Output, StreamError, Watcher
+from skthreat.streams import Feed, JsonLines, Output, StreamError, Watcher
 from tests.streams.helpers import HARMLESS, Collector, Watching, threat, wait_until
 from tests.streams.services import PATIENT, Jetstream, Say, XServer
 
@@ -49,6 +53,11 @@ def test_alerts_are_the_posts_that_the_model_flags(model, model_file, threshold)
     due = np.flatnonzero(scores >= (threshold or model.threshold_))
     assert [int(alert.id) for alert in alerts] == due.tolist()
     assert [alert.score for alert in alerts] == pytest.approx(scores[due], abs=1e-5)
+
+
+def test_an_alert_names_the_worst_of_several_sentences(model):
+    several, one = Watcher(model, [f"{HARMLESS}. {threat(1)}.", threat(2)], threshold=0)
+    assert (several.worst_sentence, one.worst_sentence) == (f"{threat(1)}.", None)
 
 
 def test_an_alert_has_words_keywords_and_indicators(model):
@@ -114,7 +123,8 @@ def test_words_come_from_a_fast_tier_wherever_it_is():
 
 class TestWordWeights:
     def test_they_add_up_to_the_log_odds(self):
-        model = NgramClassifier(max_length=16).fit(SAMPLE["text"], SAMPLE["label"] == "threat")
+        model = NgramClassifier(max_length=16, passages=False)
+        model.fit(SAMPLE["text"], SAMPLE["label"] == "threat")
         long = " ".join([HARMLESS] * 5 + [threat(1)] + [HARMLESS] * 5)
         texts = [*SAMPLE["text"], "", "ha ha ha", "İ 漏洞 🔥🔥", long, "zzzqqq"]
         weights = word_weights(model, texts)
@@ -175,7 +185,47 @@ class Flaky(Collector):
         super().send(alerts)
 
 
+@contextmanager
+def disk_with_room_for(n_bytes):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_a_closed_pipe_on_windows_ends_the_run(model, monkeypatch):
+    class Closed(io.StringIO):
+        def flush(self):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("skthreat.streams._outputs._base.sys", SimpleNamespace(platform="win32"))
+    with pytest.raises(BrokenPipeError):
+        Watcher(model, [threat(1)], outputs=[Feed(Closed())]).run()
+
+
 class TestState:
+    def test_on_a_full_disk_only_what_is_kept_is_said_to_wait(self, model):
+        output, notices = Flaky(), []
+        options = {"outputs": [output], "state": "state", "on_notice": notices.append}
+        Watcher(model, map(threat, range(3)), **options).run()
+        notices.clear()
+        watcher = Watcher(model, map(threat, range(3, 303)), deadline=9, **options)
+        with pytest.raises(StreamError, match="the disk"), disk_with_room_for(100_000):
+            watcher.run()
+        assert "(3 for flaky)" in str(notices)
+        assert "Lost: 300." in str(notices)
+        assert (watcher.status.waiting, watcher.status.alerted) == (3, 0)
+        output.is_up = True
+        Watcher(model, [], **options).run()
+        assert len(output.alerts) == 3
+
+    def test_alerts_that_no_disk_can_keep_are_said_to_be_lost(self, model):
+        watcher = Watcher(model, [threat(1)], outputs=[Flaky()], on_notice=lambda _: None)
+        with pytest.raises(StreamError, match=r"lost \(1 for flaky"), disk_with_room_for(9000):
+            watcher.run()
+
     def test_alerts_wait_for_an_output_that_is_down_and_hold_up_no_other(self, model):
         down, notices = Flaky(), []
         with Watching(model, map(threat, range(3)), [down], state="state") as run:

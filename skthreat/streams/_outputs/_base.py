@@ -1,6 +1,8 @@
 """What every output has in common."""
 
+import errno
 import json
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from os import PathLike
@@ -22,6 +24,10 @@ class OutputDown(OSError):
         self.wait, self.is_final = wait, is_final
 
 
+class AlertsRefused(OutputDown):
+    """An output took nothing, and the fault may lie in what the alerts hold."""
+
+
 class ReaderGone(BrokenPipeError):
     """Whatever read the printed alerts has ended, and will not be back."""
 
@@ -30,8 +36,11 @@ def print_now(file: IO[Any], content: str | bytes) -> None:
     try:
         file.write(content)
         file.flush()
-    except BrokenPipeError as error:
-        raise ReaderGone(*error.args) from None
+    except OSError as error:
+        is_closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
+        if isinstance(error, BrokenPipeError) or is_closed_on_windows:
+            raise ReaderGone(*error.args) from None
+        raise
 
 
 class Output(ABC):

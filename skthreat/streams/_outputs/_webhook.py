@@ -5,7 +5,7 @@ import time
 
 from .._alert import Alert
 from .._http import NETWORK_FAULTS, Refused, cause_of, check_url, read_secret, request
-from ._base import Output, OutputDown
+from ._base import AlertsRefused, Output, OutputDown
 from ._defang import describe
 
 _VARIABLE = "SKTHREAT_WEBHOOK_URL"
@@ -15,7 +15,8 @@ class Webhook(Output):
     """Post alerts to an incoming webhook of Slack or its like: up to five in one message.
 
     Links are defanged, and no post can mention anyone. Each alert is sent at least once: if a
-    message arrives and its answer does not, it is sent again.
+    message arrives and its answer does not, it is sent again. A watcher splits a message that is
+    refused, and sets aside an alert that is refused alone.
 
     Parameters
     ----------
@@ -52,7 +53,11 @@ class Webhook(Output):
         except Refused as refusal:
             if refusal.status >= 500 or refusal.status in (408, 429):
                 raise OutputDown(str(refusal), wait=refusal.wait) from None
-            raise OutputDown(f"{refusal}; check {_VARIABLE}", is_final=True) from None
+            cause = f"{refusal}; check {_VARIABLE}"
+            if refusal.status < 400 or refusal.status in (401, 404, 405, 410):
+                raise OutputDown(cause, is_final=True) from None
+            # 403 is among these: a firewall gives it for a post that quotes an exploit.
+            raise AlertsRefused(cause) from None
         except NETWORK_FAULTS as fault:
             raise OutputDown(cause_of(fault)) from None
 

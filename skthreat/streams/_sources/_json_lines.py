@@ -1,6 +1,7 @@
 """JSON Lines from standard input or a file."""
 
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cache, lru_cache, partial, reduce
 from os import PathLike
@@ -31,13 +32,22 @@ from ._bluesky import bluesky_message
 from ._mastodon import mastodon_message
 from ._x import x_message
 
+_STRAY_LINES = 10  # So many that are not JSON are no accident, if they are most of the input.
+_OTHER_FORMATS = {
+    (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh"): "compressed data",
+    (b"PK\x03\x04", b"PAR1"): "a workbook, an archive or Parquet",
+    (b"\xff\xfe", b"\xfe\xff"): "UTF-16, where UTF-8 is needed",
+    (b"[", b"{"): "JSON that is spread over several lines, or has wrong quotes",
+    (b"",): "CSV or plain text",
+}
+
 
 class JsonLines(Source):
     """Posts as JSON, one to a line, taken as they come.
 
     Iterate over it for `Post` records, or give it to a `Watcher`. A line is a string, an object
     with the fields that `read_posts` knows, or a saved message of Bluesky, Mastodon, X or Reddit.
-    `link` or `url`, and `lang` or `language`, are read too.
+    `link` or `url`, and `lang` or `language`, are read too. Input of another format is an error.
 
     Parameters
     ----------
@@ -63,12 +73,26 @@ class JsonLines(Source):
 
     def messages(self, session: Session) -> Messages:
         """Yield until the input ends or the session stops."""
+        n_lines = n_json = 0
         has_worked = False
+
+        def parse(value: Any) -> Iterator[Message]:
+            nonlocal n_json
+            n_json += 1
+            return self._parse(value)
+
         for number, line in enumerate(split_lines(self._chunks(session), MAX_LINE_LENGTH), start=1):
-            if line is None or line.strip():
-                messages = read_message(line, self._parse, session, f"line {number:,}")
-                has_worked = has_worked or bool(messages)
-                yield from messages
+            if line is not None and not line.removeprefix(BOM_UTF8).strip():
+                continue
+            messages = read_message(line, parse, session, f"line {number:,}")
+            has_worked = has_worked or bool(messages)
+            if line is not None:
+                n_lines += 1
+                # A quoted line of CSV is a JSON string, so some lines of it would pass for posts.
+                starts_wrong = not n_json and not line.rstrip().endswith(b"}")  # Else a torn line.
+                if starts_wrong or n_lines - n_json >= max(_STRAY_LINES, n_json):
+                    raise _other_format(line, number)
+            yield from messages
         if session.status.broken and not has_worked:
             raise StreamError(
                 'No line of the input is a post. Each must be JSON, such as {"text": "..."}; name '
@@ -112,6 +136,15 @@ class JsonLines(Source):
         if isinstance(author, dict):
             author = author.get(_field_for("author", tuple(author)) or "name")
         return make_post("" if text is None else text, id, time, author)
+
+
+def _other_format(line: bytes, number: int) -> StreamError:
+    start = line.removeprefix(BOM_UTF8).lstrip()
+    kind = next(name for marks, name in _OTHER_FORMATS.items() if start.startswith(marks))
+    return StreamError(
+        f"The input is not JSON Lines: line {number:,} looks like {kind}. Give one value on each "
+        'line, such as {"text": "..."}, or score the file with `skthreat predict`.'
+    )
 
 
 def _described(post: Post, record: Record) -> Message:
