@@ -140,8 +140,12 @@ def cause_of(error: BaseException) -> str:
 
 
 def _asked_wait(status: int, headers: Mapping[str, str]) -> float:
-    """Read Retry-After, in seconds or as a date, and the time at which a rate limit resets."""
-    names = ["Retry-After", *(["x-rate-limit-reset", "X-RateLimit-Reset"] if status == 429 else [])]
+    """Read Retry-After, in seconds or as a date, and the time at which a spent quota resets."""
+    names = ["Retry-After"]
+    # The reset is named in every reply, as in X's 429 for a second connection.
+    for quota in ("x-rate-limit", "x-ratelimit"):
+        if status == 429 and headers.get(f"{quota}-remaining") == "0":
+            names.append(f"{quota}-reset")
     moment = next(filter(None, (parse_time(headers.get(name)) for name in names)), None)
     seconds = moment.timestamp() if moment else 0.0
     is_duration = seconds < 1e9

@@ -21,7 +21,9 @@ class Wanted:
         tags = check_names(languages, "languages")
         self.languages = list(dict.fromkeys(languages_of(tags)))
         if tags and not self.languages:  # Which would turn the filter off.
-            raise ValueError(f'{flag("languages")} needs a code such as "en"; "und" names none.')
+            raise ValueError(
+                f'{flag("languages")} needs a code such as "en"; {quoted(tags[0])} names none.'
+            )
         for language in self.languages:
             if not re.fullmatch("[a-z]{2,3}", language):
                 raise ValueError(
@@ -44,10 +46,11 @@ class Wanted:
         if not self.keywords or not passed:
             return passed, [[] for _ in passed]
         found = self._matcher.transform([message.post.text for message in passed if message.post])
-        rows = found.tolil().rows
+        rows = zip(passed, found.tolil().rows, strict=True)
+        kept = [(message, row) for message, row in rows if row or message.has_keyword]
         return (
-            [message for message, row in zip(passed, rows, strict=True) if row],
-            [[self.keywords[column] for column in row] for row in rows if row],
+            [message for message, _ in kept],
+            [[self.keywords[column] for column in row] for _, row in kept],
         )
 
     def follows(self, *names: str | None) -> bool:
@@ -60,7 +63,7 @@ class Wanted:
         post, languages = message.post, message.languages
         return (
             post is not None
-            and not message.is_private
+            and not message.is_left_out
             and bool(post.text.strip())
             and self.follows(post.author, message.account)
             # A post that names no language could be in a wanted one.

@@ -7,7 +7,9 @@ import time
 import traceback
 from datetime import UTC, datetime
 from email.utils import formatdate
+from http.client import HTTPMessage
 from itertools import islice
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -17,9 +19,10 @@ from skthreat.io import Post
 from skthreat.streams import Bluesky, Mastodon, Schedule, StreamError, Watcher, XStream
 from skthreat.streams._http import Refused
 from skthreat.streams._sources._base import split_lines
+from skthreat.streams._sources._bluesky import _after_quiet
 from skthreat.streams._sources._x_rules import rules_for
 from skthreat.streams._wanted import Wanted
-from tests.streams.helpers import HARMLESS, Watching, threat
+from tests.streams.helpers import HARMLESS, Watching, threat, wait_until
 from tests.streams.services import (
     DROP,
     PATIENT,
@@ -42,6 +45,16 @@ def says(*numbers):
     return [Say(number, threat(number)) for number in numbers]
 
 
+@pytest.fixture
+def clock(monkeypatch):
+    """The sources' time of day, which is `ahead` seconds ahead."""
+    clock = SimpleNamespace(ahead=0, monotonic=time.monotonic)
+    clock.time = lambda: time.time() + clock.ahead
+    for module in ("_bluesky", "_mastodon"):
+        monkeypatch.setattr(f"skthreat.streams._sources.{module}.time", clock)
+    return clock
+
+
 @EVERY_SERVICE
 def test_survives_a_drop_silence_a_429_malformed_messages_and_a_delete(kind, model):
     script = (
@@ -51,8 +64,10 @@ def test_survives_a_drop_silence_a_429_malformed_messages_and_a_delete(kind, mod
         503,
         [*MALFORMED, Delete(99), *says(4), Delete(4), *says(5)],
     )
-    with kind(*script) as service, Watching(model, service.source()) as run:
-        run.until(lambda: len(run.alerts) == 5)
+    with kind(*script) as service:
+        service.timeline = says(1)
+        with Watching(model, service.source()) as run:
+            run.until(lambda: len(run.alerts) == 5)
     events = sorted((alert.event, alert.id) for alert in run.alerts)
     new = [("new", service.id_of(number)) for number in (1, 3, 4, 5)]
     assert events == [("deleted", service.id_of(4)), *new]
@@ -147,15 +162,22 @@ def test_waits_grow_by_kind_and_a_server_may_ask_for_longer(model):
 
 
 def test_each_way_of_asking_for_time_is_read():
+    def wait(headers):
+        message = HTTPMessage()
+        for name, value in headers.items():
+            message[name] = value
+        return Refused(429, message, b"").wait
+
     soon = time.time() + 300
+    date = datetime.fromtimestamp(soon, UTC).isoformat()
     for headers in (
         {"Retry-After": "300"},
         {"Retry-After": formatdate(soon)},
-        {"x-rate-limit-reset": str(int(soon))},
-        {"X-RateLimit-Reset": datetime.fromtimestamp(soon, UTC).isoformat()},
+        {"x-rate-limit-reset": str(int(soon)), "x-rate-limit-remaining": "0"},
+        {"X-RateLimit-Reset": date, "X-RateLimit-Remaining": "0"},
     ):
-        assert Refused(429, headers, b"").wait == pytest.approx(300, abs=60)
-    assert Refused(429, {"Retry-After": "soon"}, b"").wait == 0
+        assert wait(headers) == pytest.approx(300, abs=60)
+    assert wait({"Retry-After": "soon"}) == 0
 
 
 @given(st.lists(st.text("ab\n", max_size=9).map(str.encode)))
@@ -211,6 +233,57 @@ class TestBluesky:
         assert len(service.connections) == 2
         assert int(service.connections[1].query["cursor"][0]) > 1e15
 
+    @pytest.mark.parametrize("kind", [Jetstream, OldJetstream])
+    def test_days_of_quiet_on_a_live_connection_are_no_gap(self, kind, model, clock):
+        def quiet_for_two_days(_):
+            yield from says(1)
+            wait_until(lambda: run.alerts)
+            clock.ahead = 48 * 3600
+            wait_until(lambda: session.cursor["time_us"] / 1e6 > clock.time() - 3600)
+            yield DROP
+
+        too_old = [(400, "CursorTooOld")] * (kind is Jetstream)
+        with kind(quiet_for_two_days, *too_old, says(2)) as service:
+            source = service.source(Schedule(network=[0], http=[0], silence=2))
+            run = Watching(model, source, accounts=["did:web:acct_a.example"])
+            session = run.watcher._run.session
+            with run:
+                run.until(lambda: len(run.alerts) == 2)
+        assert int(service.connections[-1].query["cursor"][0]) / 1e6 > clock.time() - 3600
+        assert run.status.gaps == 0
+
+    def test_a_quiet_replay_is_not_skipped(self):
+        now = time.time()
+        cursor = {"seq": 7, "time_us": int((now - 30 * 3600) * 1e6)}
+        moved = _after_quiet(cursor, 20, now)
+        assert moved["seq"] == 7
+        assert 0 < moved["time_us"] - cursor["time_us"] < 60e6
+
+    def test_a_resync_brings_no_alert_for_old_posts_even_across_a_restart(self, model):
+        service, did = Jetstream(), "did:web:acct_a.example"
+
+        def created(number, rev, made="2023-05-01T00:00:00Z"):
+            commit = service.commit(*says(number))
+            commit["record"]["createdAt"] = made
+            return service.wrap(number, did, commit | {"rev": rev})
+
+        sync = service.wrap(2, did, {"$type": "network.bsky.jetstream.subscribeEvents#sync"})
+        recent = created(5, "b", datetime.now(UTC).isoformat())
+        # 1 and 6 are new posts that only claim to be old.
+        service.script = [
+            [created(1, "a"), sync, created(3, "b")],
+            [created(4, "b"), recent, created(6, "c")],
+        ]
+        with service:
+            with Watching(model, service.source(PATIENT), state="state") as first:
+                first.until(lambda: first.status.seen == 2)
+            with Watching(model, service.source(PATIENT), state="state") as second:
+                second.until(lambda: second.status.seen == 3)
+        texts = [alert.text for alert in first.alerts + second.alerts]
+        assert texts == [threat(1), threat(5), threat(6)]
+        assert (first.status.filtered, second.status.filtered) == (1, 1)
+        assert "sync" in service.connections[0].query["kinds"]
+
     def test_handles_are_looked_up(self):
         steps = [Say(1, "other", "acct_b"), Say(2, "wanted")]
         found = (200, {"did": "did:web:acct_a.example"})
@@ -258,6 +331,76 @@ class TestMastodon:
                 run.until(lambda: len(run.alerts) == 2)
         assert run.status.gaps == 1
 
+    @pytest.mark.parametrize(
+        ("timeline", "held", "days", "cause"),
+        [
+            ("home", [1, 7, 8], 0, None),
+            ("home", [7, 8], 0, "keep 800 posts"),
+            ("list:1", [1, 7, 8], 8, "for a week"),
+            ("public", [1, 7, 8], 8, None),
+            ("public", [], 0, "switched off"),
+        ],
+    )
+    def test_a_break_is_filled_only_if_the_timeline_reaches_back(
+        self, model, clock, timeline, held, days, cause
+    ):
+        with MastodonServer(says(1), says(9), timeline=says(*held)) as service:
+            source = service.source(PATIENT, timeline=timeline)
+            with Watching(model, source, state="state") as first:
+                first.until(lambda: first.alerts)
+            clock.ahead = days * 24 * 3600
+            with Watching(model, source, state="state") as run:
+                run.until(lambda: run.alerts and run.alerts[-1].text == threat(9))
+        assert [alert.text for alert in run.alerts] == list(map(threat, [*held[-2:], 9]))
+        assert run.status.gaps == bool(cause) != run.said("has filled the break")
+        assert run.said(cause or "has filled the break")
+
+    @pytest.mark.parametrize(("timeline", "path"), [("home", "home"), ("list:4", "list/4")])
+    def test_it_signs_in_at_the_start_and_daily(self, model, clock, timeline, path):
+        def calls():
+            return [r.path for r in service.requests if "/timelines/" in r.path]
+
+        def two_days(_):
+            yield from says(1, 2)
+            wait_until(lambda: len(run.alerts) == 2)
+            counts.append(len(calls()))
+            clock.ahead = 25 * 3600
+            yield from says(3, 4)
+
+        counts = []
+        with MastodonServer(two_days) as service:
+            run = Watching(model, service.source(PATIENT, timeline=timeline))
+            with run:
+                run.until(lambda: len(run.alerts) == 4)
+        assert (counts, calls()) == ([1], [f"/api/v1/timelines/{path}"] * 2)
+
+    def test_a_token_without_read_lists_is_told_so_and_stays_signed_in(self, model):
+        with MastodonServer([*says(1), DROP], says(2), refusals={"list/4": 403}) as service:  # noqa: SIM117
+            with Watching(model, service.source(PATIENT, timeline="list:4")) as run:
+                run.until(lambda: len(run.alerts) == 2)
+        at_start, at_gap = (notice for notice in run.notices if "read:lists" in notice)
+        assert "HTTP 403" in at_start
+        assert "may have been missed" in at_gap
+        assert "/api/v1/timelines/home" in [request.path for request in service.requests]
+
+    def test_a_failed_sign_in_leaves_the_stream_open(self, model):
+        with MastodonServer(says(1), refusals={"home": 503}) as service:  # noqa: SIM117
+            with Watching(model, service.source(PATIENT, timeline="home")) as run:
+                run.until(lambda: run.alerts)
+        assert run.said("HTTP 503")
+        assert len(service.connections) == 1
+
+    @pytest.mark.parametrize(
+        ("timeline", "is_off"), [("public", True), ("local", False), ("hashtag:cve", False)]
+    )
+    def test_what_the_server_leaves_out_is_said_once(self, model, timeline, is_off):
+        access = {"live_feeds": {"local": "public", "remote": "disabled"}}
+        with MastodonServer([DROP], says(1), access=access) as service:  # noqa: SIM117
+            with Watching(model, service.source(PATIENT, timeline=timeline)) as run:
+                run.until(lambda: run.alerts)
+        assert str(run.notices).count("muted or blocked") == 1
+        assert str(run.notices).count("switched off the remote posts") == is_off
+
     def test_the_stream_may_be_on_another_host_but_not_in_plain_text(self):
         with MastodonServer(says(1)) as other, MastodonServer(streaming=other.url) as service:
             assert next(iter(service.source(PATIENT))).text == threat(1)
@@ -302,11 +445,44 @@ class TestX:
         with XServer(steps, rules=[*theirs, stale]) as service:  # noqa: SIM117
             with Watching(model, service.source(PATIENT), **wanted) as run:
                 run.until(lambda: run.alerts)
-        value = 'from:acct_a ("vpn" OR "data leak") (lang:en OR lang:und)'
+        value = 'from:acct_a ("vpn" OR "data leak") lang:en'
         assert [rule["value"] for rule in service.rules_at_connection] == ["cats", "dogs", value]
         assert service.rules == theirs
         assert [alert.link for alert in run.alerts] == ["https://x.com/acct_a/status/2"]
         assert run.said("billed")
+
+    def test_a_429_waits_for_the_reset_only_when_the_quota_is_spent(self, model):
+        def limited(remaining):
+            reset = int(time.time()) + 800
+            headers = {"x-rate-limit-remaining": remaining, "x-rate-limit-reset": reset}
+            return 429, {"connection_issue": "TooManyConnections"}, headers
+
+        with XServer(limited(48), limited(0)) as service:  # noqa: SIM117
+            with Watching(model, service.source(PATIENT)) as run:
+                run.until(lambda: len(run.notices) == 2)
+        first, second = (float(notice.split()[-2]) for notice in run.notices)
+        assert (first, second) == (0.02, pytest.approx(800, abs=60))
+
+    def test_languages_go_out_and_come_back_in_the_codes_of_x(self, caplog):
+        codes = ["de", "iw", "in", "zh", "zh-TW", "qme", "tl"]
+        steps = [{"data": {"id": code, "text": "vpn", "lang": code}} for code in codes]
+        with XServer(steps, rules=[]) as service:
+            source = service.source(PATIENT, budget=len(codes))
+            posts = source.posts(keywords=["vpn"], languages=["zh", "he", "id", "nb", "fil"])
+            assert [post.id for post in posts] == codes[1:]
+        assert [rule["value"] for rule in service.rules_at_connection] == [
+            '"vpn" (lang:zh-CN OR lang:zh-TW OR lang:iw OR lang:in OR lang:no OR lang:tl)'
+        ]
+        assert 'does not list "tl" among' in caplog.text
+
+    def test_a_post_that_our_rule_matched_is_scored_wherever_its_keyword_was(self, model):
+        steps = [
+            {"data": {"id": tag, "text": threat(1)}, "matching_rules": [{"id": "1", "tag": tag}]}
+            for tag in ("theirs", "skthreat")
+        ]
+        with XServer(steps) as service:
+            (alert,) = Watcher(model, service.source(PATIENT, budget=2), keywords=["worm"])
+        assert (alert.id, alert.keywords) == ("skthreat", [])
 
     def test_no_rule_or_a_refused_one_stops_it(self):
         with XServer(rules=[]) as service:

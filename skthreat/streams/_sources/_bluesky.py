@@ -31,6 +31,8 @@ _V2_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
 _MICRO = 1_000_000
 _REWIND = 5 * _MICRO  # Cursors in time are not exact.
 _REPLAYED = 36 * 3600  # Seconds that a server keeps, unless its owner chose otherwise.
+_CLOCK_ERROR = 600  # Seconds by which our clock may be ahead of the server's.
+_REMEMBERED_RESYNCS = 100
 _DIDS_IN_URL = 150  # Proxies refuse an address beyond 8 kB.
 
 
@@ -111,8 +113,8 @@ class Bluesky(LiveSource):
             if b"CursorTooOld" not in reply.body or "seq" not in (session.cursor or {}):
                 raise Refused(reply.status_code, reply.headers, bytes(reply.body)) from None
             # Given a time, the server starts with the oldest that it has, and says so.
-            session.cursor = {"time_us": session.cursor["time_us"]}
-            raise Dropped("the server no longer has the place where we stopped") from None
+            session.cursor = {key: value for key, value in session.cursor.items() if key != "seq"}
+            raise Dropped("our last event is too old to resume from, so we ask by time") from None
         except WebSocketException:
             raise Dropped("the connection broke") from None
 
@@ -121,7 +123,7 @@ class Bluesky(LiveSource):
         if self._is_v1:
             query |= {"wantedCollections": [POSTS, REPOSTS], "wantedDids": dids}
         else:
-            query |= {"kinds": "commit", "collections": [POSTS, REPOSTS], "dids": dids}
+            query |= {"kinds": ["commit", "sync"], "collections": [POSTS, REPOSTS], "dids": dids}
         if cursor:
             query["cursor"] = cursor.get("seq", cursor["time_us"] - _REWIND)
         return urlencode(query, doseq=True, safe=":")
@@ -136,23 +138,31 @@ class Bluesky(LiveSource):
             # The first protocol moves a stale cursor forward without a word.
             session.gap(start["time_us"] / _MICRO, "Jetstream keeps 36 hours")
 
-        def parse(message: Record) -> Iterator[Message]:
-            if message.get("$type") == "error":
-                raise Dropped(f"the server reports {quoted(message.get('error'))}")
-            event = flat_event(message)
+        def parse(frame: Record) -> Iterator[Message]:
+            if frame.get("$type") == "error":
+                raise Dropped(f"the server reports {quoted(frame.get('error'))}")
+            event = flat_event(frame)
             if event["kind"] == "info":
                 if start and str(event.get("name")).endswith("Cursor"):
                     cause = f"the server cannot resume there ({quoted(event['name'])})"
                     session.gap(start["time_us"] / _MICRO, cause)
             elif not (start and "seq" in start and event.get("seq") == start["seq"]):
-                yield self._placed(bluesky_message(event), event)
+                message = self._placed(bluesky_message(event), event)
+                yield _marked_if_resent(message, event, session.cursor)
 
+        heard = time.time()
         for frame in self._frames(connection, session, may_be_quiet):
-            yield from read_message(frame, parse, session, "a message from Bluesky")
+            before, heard = heard, time.time()
+            if frame is None:
+                yield Message(cursor=_after_quiet(session.cursor, heard - before, heard))
+            else:
+                yield from read_message(frame, parse, session, "a message from Bluesky")
+                heard = time.time()
 
     def _frames(
         self, connection: "ClientConnection", session: Session, may_be_quiet: bool
-    ) -> Iterator[bytes]:
+    ) -> Iterator[bytes | None]:
+        """Yield each frame, and None whenever a quiet server shows that it is there."""
         step, quiet_for = min(0.1, self.schedule.silence), 0.0
         pong = None
         while not session.stopping.is_set():
@@ -168,6 +178,7 @@ class Bluesky(LiveSource):
                 pong = connection.ping()
             elif pong is not None and pong.is_set():
                 quiet_for, pong = 0.0, None
+                yield None
             elif quiet_for >= self.schedule.silence:
                 raise TimeoutError
 
@@ -197,6 +208,37 @@ class Bluesky(LiveSource):
                     f"Bluesky knows no account {quoted(account)}. Check it, or give its DID."
                 ) from None
         return self._dids[account]
+
+
+def _after_quiet(cursor: Record, seconds: float, now: float) -> Record:
+    """Move a cursor's time over a stretch in which the server had nothing for us."""
+    # Not straight to the present: a server that searches its past for our accounts is quiet too.
+    reached = max(cursor["time_us"] / _MICRO, now - _REPLAYED) + 2 * seconds
+    time_us = int(min(reached, now - _CLOCK_ERROR) * _MICRO)
+    return cursor | {"time_us": max(time_us, cursor["time_us"])}
+
+
+def _marked_if_resent(message: Message, event: Record, before: Record | None) -> Message:
+    """Leave out the old records that follow an account's `sync`, all as one revision's creations.
+
+    Age alone would not do, since an author can claim any time. The accounts ride in the cursor, so
+    that they outlast a break.
+    """
+    revisions, did = (before or {}).get("resyncs", {}), event.get("did")
+    if event["kind"] == "sync":
+        others = [item for item in revisions.items() if item[0] != did]
+        revisions = dict([*others, (did, None)][-_REMEMBERED_RESYNCS:])
+    elif did in revisions and event.get("operation") == "create":
+        if revisions[did] is None:
+            revisions = revisions | {did: event.get("rev")}
+        made = parse_time(event["record"].get("createdAt"))
+        # A recent one may be the very post whose loss caused the resync.
+        is_old = made is not None and message.arrived - made.timestamp() > _REPLAYED
+        if is_old and revisions[did] == event.get("rev"):
+            message.is_left_out, message.repost_of = True, None
+    if revisions:
+        message.cursor["resyncs"] = revisions
+    return message
 
 
 def bluesky_message(event: Record) -> Message:

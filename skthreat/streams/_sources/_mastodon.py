@@ -3,13 +3,23 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from ...exceptions import StreamError
 from ...io import WRONG_LAYOUT, Record, mastodon_post, parse_time
 from ...utils import flag, quoted
-from .._http import Refused, check_url, is_loopback, open_stream, read_secret, request_json
+from .._http import (
+    NETWORK_FAULTS,
+    Refused,
+    cause_of,
+    check_url,
+    is_loopback,
+    open_stream,
+    read_secret,
+    request_json,
+)
 from .._message import Message, languages_of, optional_text
 from .._session import Session
 from ._base import Messages, read_message, split_lines
@@ -18,10 +28,14 @@ from ._live import MAX_MESSAGE_BYTES, Dropped, LiveSource, Schedule
 _VARIABLE = "SKTHREAT_MASTODON_TOKEN"
 _PAGE, _MAX_PAGES = 40, 200  # A token may make 300 calls in five minutes.
 _SILENCES_WITHOUT_POST = 7  # About five minutes.
+# Home and lists are fed only for a user seen within seven days, and streaming does not count.
+_DAY = 24 * 3600
+_SIGN_IN_EVERY, _SIGN_IN_RETRY = _DAY, 300
+_SURELY_FED = 5 * _DAY  # The server notes a visit once a day, so its note may be two days old.
 
 
 class Mastodon(LiveSource):
-    """The posts of one Mastodon timeline. After a break, it fetches up to 8,000 that it missed.
+    """The posts of one Mastodon timeline. After a break, it fetches what the timeline still holds.
 
     Iterate over it for `Post` records, or give it to a `Watcher`. Only public and unlisted posts
     are given.
@@ -47,7 +61,7 @@ class Mastodon(LiveSource):
     can_wait, can_resume = False, True
     access_advice = (
         f"Check {_VARIABLE}: it must be a user's token for this server, with the scope "
-        "read:statuses, and read:notifications too for the home timeline."
+        "read:statuses, and read:lists too for a list."
     )
 
     def __init__(
@@ -69,6 +83,8 @@ class Mastodon(LiveSource):
         self.url, self.timeline = f"{parts.scheme}://{parts.netloc}", timeline
         self.schedule = schedule or Schedule()
         self._stream_path, self._timeline_path = _paths_of(timeline)
+        self._kind = timeline.partition(":")[0]
+        self._is_personal = self._kind in ("home", "list")
         self._token = read_secret(token, _VARIABLE, "token for Mastodon")
 
     @property
@@ -76,8 +92,13 @@ class Mastodon(LiveSource):
         """A cursor holds for sources of this name alone."""
         return f"{self.name} {self.url} {self.timeline}"
 
+    def messages(self, session: Session) -> Messages:
+        """Yield until the session stops."""
+        self._sign_in_at, self._has_warned = 0.0, False
+        return super().messages(session)
+
     def _connection(self, session: Session) -> Messages:
-        host, domain = self._discover()
+        host, domain, access = self._discover()
         url = f"{host}/api/v1/streaming/{self._stream_path}"
 
         def parse(status: Record) -> Iterator[Message]:
@@ -88,6 +109,8 @@ class Mastodon(LiveSource):
             yield message
 
         with open_stream(url, self._token, session, self.schedule.silence) as chunks:
+            self._warn_of_filters(session, access)
+            self._stay_signed_in(session)
             # The stream is open first, so that no post falls between the timeline and it.
             if session.cursor is None:
                 yield Message(cursor={"id": "", "time": time.time()})
@@ -100,6 +123,9 @@ class Mastodon(LiveSource):
                     yield from read_message(data, parse, session, "a message from Mastodon")
                 elif event == "delete":
                     yield Message(deleted=data.decode(errors="replace").strip('"'))
+                elif not event and session.cursor["id"]:  # A break starts at the last heartbeat.
+                    yield Message(cursor=session.cursor | {"time": time.time()})
+                self._stay_signed_in(session)
                 if time.monotonic() > warn_at:
                     warn_at = float("inf")
                     session.notice(
@@ -108,8 +134,54 @@ class Mastodon(LiveSource):
                     )
         raise Dropped("the server closed the stream")
 
-    def _discover(self) -> tuple[str, str]:
-        """Return where the server streams from, and the domain in its users' addresses."""
+    def _warn_of_filters(self, session: Session, access: Any) -> None:
+        if self._has_warned or self._is_personal:
+            return
+        self._has_warned = True
+        session.notice(
+            "Mastodon leaves out of this stream what the token's owner has muted or blocked, and "
+            "the languages that they have not chosen."
+        )
+        feeds = "hashtag_feeds" if self._kind == "hashtag" else "live_feeds"
+        for origin in [self._kind] if self._kind in ("local", "remote") else ["local", "remote"]:
+            with suppress(*WRONG_LAYOUT):  # Older servers have no such switch.
+                if access[feeds][origin] == "disabled":
+                    session.notice(
+                        f"The Mastodon server has switched off the {origin} posts of this feed, "
+                        f"but for its staff. Try another {flag('timeline')} or server."
+                    )
+
+    def _stay_signed_in(self, session: Session) -> None:
+        if not self._is_personal or time.time() < self._sign_in_at:
+            return
+        wait = _SIGN_IN_RETRY
+        # Home serves a token that may stream a list, but not read its timeline.
+        for path in dict.fromkeys([self._timeline_path, "home?"]):
+            try:
+                self._page(path, limit=1)
+            except (Refused, *NETWORK_FAULTS, *WRONG_LAYOUT) as error:
+                session.notice(
+                    "Mastodon fills breaks from a timeline, and stops feeding one that nobody "
+                    f"reads for a week, but {self._why_no_timeline(error)}.",
+                    "sign in",
+                )
+            else:
+                wait = _SIGN_IN_EVERY
+                break
+        self._sign_in_at = time.time() + wait
+
+    def _page(self, path: str, **query: object) -> Any:
+        url = f"{self.url}/api/v1/timelines/{path}{urlencode(query)}"
+        return request_json(url, token=self._token, timeout=self.schedule.silence)
+
+    def _why_no_timeline(self, error: Exception) -> str:
+        cause = "its reply is unknown" if isinstance(error, WRONG_LAYOUT) else cause_of(error)
+        is_denied = isinstance(error, Refused) and error.status in (401, 403)
+        advice = f". {self.access_advice.removesuffix('.')}" if is_denied else ""
+        return f"the server does not give its timeline ({cause}){advice}"
+
+    def _discover(self) -> tuple[str, str, Any]:
+        """Return where the server streams from, its users' domain, and who may read its feeds."""
         own_domain = urlsplit(self.url).hostname or ""
         try:
             instance = request_json(f"{self.url}/api/v2/instance", timeout=self.schedule.silence)
@@ -117,46 +189,58 @@ class Mastodon(LiveSource):
         except (Refused, *WRONG_LAYOUT) as error:
             if _may_pass(error):
                 raise
-            return self.url, own_domain  # Other software, or a server that tells strangers nothing.
+            # Other software, or a server that tells strangers nothing.
+            return self.url, own_domain, None
         try:
             check_url(host, "The address that the Mastodon server gives for its stream")
         except ValueError as error:
             raise StreamError(str(error)) from None
         if is_loopback(host) and not is_loopback(self.url):
             raise StreamError("The Mastodon server names this machine as its stream. Use another.")
-        return host, optional_text(instance.get("domain")) or own_domain
+        domain = optional_text(instance.get("domain")) or own_domain
+        return host, domain, instance["configuration"].get("timelines_access")
 
     def _missed(self, session: Session, parse: Any) -> Iterator[Message]:
         since = session.cursor["time"]
         # An id holds its time in milliseconds, above 16 further bits.
         after = session.cursor["id"] or str(int(since * 1000) << 16)
-        cause = f"Mastodon has more than {_PAGE * _MAX_PAGES:,} since then"
-        for _ in range(_MAX_PAGES):
-            query = urlencode({"limit": _PAGE, "min_id": after})
-            url = f"{self.url}/api/v1/timelines/{self._timeline_path}{query}"
-            try:
-                page = request_json(url, token=self._token, timeout=self.schedule.silence)
+        try:
+            if doubt := self._doubt(after, since):
+                session.gap(since, doubt)
+            for _ in range(_MAX_PAGES):
+                page = self._page(self._timeline_path, limit=_PAGE, min_id=after)
                 newest = str(page[0]["id"]) if page else after
-            except (Refused, *WRONG_LAYOUT) as error:
-                if _may_pass(error):
-                    raise
-                cause = "the Mastodon server does not give its timeline"
-                break
-            if session.stopping.is_set():
-                return
-            if newest == after:
-                session.notice(
-                    "Mastodon's timeline has filled the break, but for edits, deletions and posts "
-                    "that other servers sent late."
-                )
-                return
-            for status in reversed(page):
-                try:
-                    yield from parse(status)
-                except WRONG_LAYOUT:
-                    session.broken("a post from Mastodon", "it is not in the known layout")
-            after, since = newest, _time_of(page[0], since)
-        session.gap(since, cause)
+                if session.stopping.is_set():
+                    return
+                if newest == after:
+                    if not doubt:
+                        session.notice(
+                            "Mastodon's timeline has filled the break, but for edits, deletions "
+                            "and posts that other servers sent late."
+                        )
+                    return
+                for status in reversed(page):
+                    try:
+                        yield from parse(status)
+                    except WRONG_LAYOUT:
+                        session.broken("a post from Mastodon", "it is not in the known layout")
+                after, since = newest, _time_of(page[0], since)
+            session.gap(since, f"Mastodon has more than {_PAGE * _MAX_PAGES:,} since then")
+        except (Refused, *WRONG_LAYOUT) as error:
+            if _may_pass(error):
+                raise
+            session.gap(since, self._why_no_timeline(error))
+
+    def _doubt(self, last_id: str, since: float) -> str | None:
+        """Return why the timeline may lack posts of a break. Its pages never say so themselves."""
+        if self._is_personal and time.time() - since > _SURELY_FED:
+            return "Mastodon stops feeding home and lists that nobody reads for a week"
+        # `max_id` is exclusive. Other software has ids that are no numbers.
+        bound = int(last_id) + 1 if last_id.isdecimal() else last_id
+        if self._page(self._timeline_path, limit=1, max_id=bound):
+            return None
+        reason = "home and lists keep 800 posts" if self._is_personal else "it may be switched off"
+        return f"Mastodon's timeline holds nothing from before the break, and {reason}"
 
 
 def mastodon_message(status: Record, domain: str | None = None) -> Message:
@@ -170,7 +254,7 @@ def mastodon_message(status: Record, domain: str | None = None) -> Message:
         account=f"{post.author}@{domain}" if is_local else None,
         languages=languages_of(original.get("language")),
         # Other servers have further kinds, such as "list" and "local".
-        is_private=original.get("visibility") not in (None, "public", "unlisted"),
+        is_left_out=original.get("visibility") not in (None, "public", "unlisted"),
     )
 
 

@@ -13,13 +13,16 @@ from .._session import Session
 from .._wanted import Wanted
 from ._base import Messages, read_message, split_lines
 from ._live import MAX_MESSAGE_BYTES, Dropped, LiveSource, Schedule
-from ._x_rules import TAG, Rules, rules_for
+from ._x_rules import TAG, Rules, rules_for, unlisted_languages
 
 _VARIABLE = "SKTHREAT_X_TOKEN"
 _PATH = "/2/tweets/search/stream"
 _FIELDS = {
-    "tweet.fields": "author_id,created_at,lang,entities,note_tweet,referenced_tweets",
-    "expansions": "author_id,referenced_tweets.id",
+    "tweet.fields": "attachments,author_id,created_at,lang,entities,note_tweet,referenced_tweets",
+    "expansions": "author_id,attachments.media_keys,attachments.poll_ids,referenced_tweets.id,"
+    "referenced_tweets.id.attachments.media_keys",
+    "media.fields": "alt_text",
+    "poll.fields": "options",
 }
 # From X's "Handling disconnections". Its heartbeat comes every 20 seconds.
 X_SCHEDULE = Schedule(
@@ -106,7 +109,11 @@ class XStream(LiveSource):
                 titles = (redacted(str(e.get("title")), self._token) for e in reply["errors"])
                 session.notice(f"X reports {listed(titles)}.", "x errors")
             else:
-                yield x_message(reply)
+                message = x_message(reply)
+                # X may have matched a text that it does not send, such as a retweet's quote.
+                rules = reply.get("matching_rules") or []
+                message.has_keyword = any(rule.get("tag") == TAG for rule in rules)
+                yield message
 
         url = f"{self.url}{_PATH}?{urlencode(_FIELDS, safe=',')}"
         with open_stream(url, self._token, session, self.schedule.silence) as chunks:
@@ -127,6 +134,11 @@ class XStream(LiveSource):
 
     def _set_rules(self, session: Session) -> None:
         values = rules_for(session.wanted)
+        if values and (unlisted := unlisted_languages(session.wanted)):
+            session.notice(
+                f"X does not list {listed(unlisted)} among its languages, and may match no such "
+                f"post. To be sure of them, leave {flag('languages')} out."
+            )
         try:
             present = self._rules.present()
             self._may_have_rules = bool(values)

@@ -16,6 +16,16 @@ TAG = "skthreat"
 
 _MAX_LENGTH = 1024
 _MAX_RULES = 1000
+# The languages of X's operator `lang:`, and its own codes for three of them.
+_LANGUAGES = re.compile(
+    "am|ar|bg|bn|ca|cs|da|de|el|en|es|et|eu|fa|fi|fr|gu|he|hi|hr|hu|hy|id|it|ja|ka|kn|ko|lt|lv|ml|"
+    "mr|nl|no|pl|pt|ro|ru|sk|sl|sr|sv|ta|te|th|tr|uk|ur|vi|zh"
+)
+_OWN_CODES = {"he": ["iw"], "id": ["in"], "zh": ["zh-CN", "zh-TW"]}
+
+
+def unlisted_languages(wanted: Wanted) -> list[str]:
+    return [language for language in wanted.languages if not _LANGUAGES.fullmatch(language)]
 
 
 def rules_for(wanted: Wanted) -> list[str]:
@@ -28,8 +38,8 @@ def rules_for(wanted: Wanted) -> list[str]:
     keywords = ['"' + re.sub(r'["\\\s]+', " ", word).strip() + '"' for word in wanted.keywords]
     if not accounts and not keywords:
         return []
-    languages = [f"lang:{language}" for language in wanted.languages]
-    ending = [_any_of([*languages, "lang:und"])] if languages else []
+    codes = [code for name in wanted.languages for code in _OWN_CODES.get(name, [name])]
+    ending = [_any_of([f"lang:{code}" for code in codes])] if codes else []
     room = _MAX_LENGTH - len(" ".join(ending)) - 2
     # A short list leaves its room to the other.
     for_keywords = max(room // 2, room - len(_any_of(accounts)))
