@@ -32,7 +32,8 @@ class JaccardNeighbourAugmenter(DropsDerivedState, TextInputMixin, TransformerMi
 
     Similarity is Jaccard's, over the sets of words between spaces, so clean the posts first. The
     search is exact: a post gets the pool posts with the highest similarity above zero, and ties go
-    to the earlier one. Labels are never used.
+    to the earlier one. Labels are never used. In scripts without spaces, such as Chinese and Thai,
+    each pair of adjacent letters counts as a word.
 
     The fitted step **holds the text of its training posts**, and so does a file it is saved in.
 

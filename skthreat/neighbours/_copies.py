@@ -9,6 +9,7 @@ import pandas as pd
 from ..text import TweetCleaner, without_people
 from ..utils import Interval, Rows, Texts, check_texts, distinct, validate_params
 from ._similarity_join import connected_sets, cut_chains
+from ._word_sets import with_letter_pairs, without_gaps
 
 NEAR_COPY = 0.7
 
@@ -23,7 +24,8 @@ def near_duplicate_groups(texts: Any, threshold: float = NEAR_COPY) -> Rows:
 
     Links, mentions, case, punctuation, a leading "RT" and disguised spelling are ignored. Posts
     with the same words are joined, then those whose word sets have a Jaccard similarity of
-    `threshold` or more. The search is exact, and a chain of near copies is one group.
+    `threshold` or more. The search is exact, and a chain of near copies is one group. In scripts
+    without spaces, such as Chinese and Thai, each pair of adjacent letters counts as a word.
 
     Parameters
     ----------
@@ -83,7 +85,7 @@ def comparable_words(texts: Any) -> list[str]:
     cleaner = TweetCleaner(lowercase=True, links="drop", mentions="drop", punctuation="drop")
     return [
         # Posts that are nothing but a link would otherwise all be one.
-        words.removeprefix("rt ") or text
+        with_letter_pairs(without_gaps(words.removeprefix("rt "))) or text
         for part in np.array_split(texts, len(texts) // _POSTS_AT_ONCE + 1)
         for words, text in zip(cleaner.transform(part), part, strict=True)
     ]

@@ -3,17 +3,45 @@
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import repeat
+from itertools import pairwise, repeat
 
 import numpy as np
+import regex
 from scipy import sparse
 
 from ..utils import Rows
 
+# A letter of a script that puts no spaces between words, with its marks.
+_UNSPACED = (
+    r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]--\p{M}]"
+    r"\p{M}*+"
+)
+_LETTER = regex.compile(_UNSPACED, regex.VERSION1)
+# One such letter alone is more often part of an emoticon.
+_RUN = regex.compile(rf"(?:{_UNSPACED}){{2,}}+", regex.VERSION1)
+_GAP = regex.compile(rf"({_UNSPACED}) ++(?={_UNSPACED})", regex.VERSION1)
+
 
 def word_sets(texts: Iterable[str]) -> Iterator[set[str]]:
     """A word is whatever stands between spaces: what counts as one is the cleaner's business."""
-    return (set(text.split()) for text in texts)
+    return (set(with_letter_pairs(text).split()) for text in texts)
+
+
+def with_letter_pairs(text: str) -> str:
+    """Write scripts without spaces as overlapping pairs of letters, which stand in for words.
+
+    It needs no dictionary, and a second pass finds the same words.
+    """
+    return text if text.isascii() else _RUN.sub(_pairs, text)
+
+
+def without_gaps(text: str) -> str:
+    """Drop the spaces in scripts that need none."""
+    return text if text.isascii() else _GAP.sub(r"\1", text)
+
+
+def _pairs(run: regex.Match[str]) -> str:
+    return f" {' '.join(map(''.join, pairwise(_LETTER.findall(run[0]))))} "
 
 
 def incidence(

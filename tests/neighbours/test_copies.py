@@ -3,8 +3,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse.csgraph import connected_components
 
-from skthreat import near_duplicate_groups
+from skthreat import JaccardNeighbourAugmenter, near_duplicate_groups
 from skthreat.neighbours import _similarity_join
+from skthreat.neighbours._word_sets import word_sets
 
 
 def edited_posts(rng, n_posts, n_words=300):
@@ -52,3 +53,32 @@ def test_a_flood_from_one_template_is_not_compared_pair_by_pair(monkeypatch):
     posts = [f"win a free phone today just send the code {n} to claim it" for n in range(3000)]
     assert set(near_duplicate_groups(posts)) == {0}
     assert formed == [0]
+
+
+@pytest.mark.parametrize(
+    ("post", "added", "other"),
+    [
+        (
+            "你这个人真是太讨厌了，赶紧从这里滚出去吧",
+            "哈哈",
+            "今天的天气真是太好了，我们一起去公园吧",
+        ),
+        (
+            "お前なんか誰も必要としていないから消えろ",
+            "よ",
+            "今日は天気がいいから公園に行きましょう",
+        ),
+        ("แกมันโง่ที่สุดไม่มีใครต้องการแกที่นี่", "นะ", "วันนี้อากาศดีมากไปเที่ยวกันเถอะ"),
+    ],
+)
+def test_scripts_without_spaces(post, added, other):
+    posts = [post, other, post + added, f"RT @ann: {post[:10]} {post[10:]}"]
+    assert near_duplicate_groups(posts).tolist() == [0, 1, 0, 0]
+    augmenter = JaccardNeighbourAugmenter(n_neighbours=1).fit([other, post])
+    assert augmenter.transform([post + added])["neighbour_1"].tolist() == [post]
+
+
+def test_only_scripts_without_spaces_are_split():
+    spaced = ["café ¯\\_(ツ)_/¯ naïve", "иди отсюда", "저리 꺼져라"]
+    assert list(word_sets(spaced)) == [set(text.split()) for text in spaced]
+    assert list(word_sets(["VPN有漏洞 now"])) == [{"VPN", "有漏", "漏洞", "now"}]
