@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..utils import cell_text, flag, overlong_post, quoted
-from ._columns import column_values, find_columns, no_such_column
+from ._columns import find_columns, no_such_column, text_values
 from ._formats import Batch, read_batches
 from ._options import Options
 from ._source import Source
@@ -89,7 +89,7 @@ def batches_with_texts(
             column = column or next(iter(find_columns("text", rows, source)), None)
             if column is None:
                 raise no_such_column("text", "text", rows, source)
-            values = column_values(rows, column)
+            values = text_values(rows, column, source)
         yield batch, _texts(values, start, source)
         start += len(rows)
 

@@ -9,7 +9,9 @@ import pyarrow as pa
 
 from ..decision import as_labels
 from ..utils import flag, listed, quoted, without_styles
-from ._cells import python_values
+from ._cells import nested, python_values, reach_cell
+from ._labelling_tools import Tool, find_tool, verdicts
+from ._limits import MAX_COLUMNS
 from ._source import Source
 
 # Best names first. Names within one string rank the same, so a file with two of them is ambiguous.
@@ -26,13 +28,15 @@ _USUAL_NAMES = {
     "time": ["created_at", "created_utc", "timestamp", "datetime", "date_time", "created",
              "posted_at", "published_at", "published", "date", "time"],
     "author": ["author", "username", "user_name", "screen_name", "user", "account", "handle",
-               "sender", "from", "author_id", "user_id"],
+               "sender", "from", "commenter", "author_id", "user_id"],
 }  # fmt: skip
 _PATTERNS = {
     role: [re.compile(rank.replace(" ", "|")) for rank in ranks]
     for role, ranks in _USUAL_NAMES.items()
 }
 ROLES = tuple(_USUAL_NAMES)
+# Before a question's name, this names a column that no file has: the annotators' verdicts on it.
+_VERDICT = "verdict."
 # By these, alerts are known in any format that they have been turned into.
 _ALERT_FIELDS = {"event", "story", "label", "opened", "reported"}
 _GUESS = 'holds alerts of `skthreat watch`, whose "label" is the model\'s own guess'
@@ -56,36 +60,112 @@ def roles_named(cells: Iterable[Any], source: Source) -> set[str]:
     }
 
 
+def text_rank(names: Iterable[Any], source: Source) -> int:
+    """Return how well the best of these names suits a text column; lower is better."""
+    keys = set(map(name_key, names))
+    if not keys.isdisjoint(map(name_key, _chosen("text", source))):
+        return -1
+    fits = [any(map(pattern.fullmatch, keys)) for pattern in _PATTERNS["text"]]
+    return [*fits, True].index(True)
+
+
 def find_columns(role: str, rows: pd.DataFrame, source: Source) -> list[str]:
     """Return the columns that the user chose for a role, or else the one with a usual name."""
+    tool = find_tool(rows)
+    if tool and role == "label":
+        return _label_columns(tool, rows, source)
     chosen = [find_chosen(name, role, rows, source) for name in _chosen(role, source)]
     if _guesses(role, rows).intersection(chosen):
         source.warn(f"It {_GUESS}. It is taken as true, since that column was chosen.")
-    return list(dict.fromkeys(chosen or filter(None, [_usual_column(role, rows, source)])))
+    return list(dict.fromkeys(chosen or filter(None, [_usual_column(role, tool, rows, source)])))
 
 
-def _usual_column(role: str, rows: pd.DataFrame, source: Source) -> str | None:
+def _label_columns(tool: Tool, rows: pd.DataFrame, source: Source) -> list[str]:
+    asked = list(dict.fromkeys(question for row in _verdicts(tool, rows) for question in row))
+    names = [
+        name if name in asked else find_chosen(name, "label", rows, source)
+        for name in _chosen("label", source)
+    ]
+    if not names:
+        names = [name for name in asked if roles_named([name], source) <= {"label"}]
+        if usual := _best_named("label", names, source):
+            names = [usual]
+        elif len(names) > 1:
+            raise _ambiguous("label", names, source)
+    return [_VERDICT + name if name in asked else name for name in dict.fromkeys(names)]
+
+
+def _verdicts(tool: Tool, rows: pd.DataFrame) -> list[dict[str, Any]]:
+    names = list(rows.columns)
+    columns = [map(nested, column_values(rows, name)) for name in names]
+    cells = zip(*columns, strict=True)
+    return [verdicts(tool, dict(zip(names, row, strict=True))) for row in cells]
+
+
+def _usual_column(role: str, tool: Tool | None, rows: pd.DataFrame, source: Source) -> str | None:
     own = source.options.model_text_column if role == "text" else None
     if own is not None and (column := column_named(own, rows)):
         return column
-    names, guesses = list(rows.columns), _guesses(role, rows)
-    names = [name for name in names if name not in guesses]
-    keys = [name_key(name) for name in names]
-    for pattern in _PATTERNS[role]:
-        found = [name for name, key in zip(names, keys, strict=True) if pattern.fullmatch(key)]
-        if len(found) > 1 and role in ("text", "label"):
-            raise source.error(
-                f"has more than one column that could hold the {role}: {listed(found)}. "
-                f"Choose one with {flag(role + '_column')}."
-                + (" Repeat it for several labels." if role == "label" else "")
-            )
+    others = _guesses(role, rows).union(tool.own if tool else ())
+    names = [name for name in rows.columns if name not in others]
+    holder = tool.post if tool else ""
+    posts = list(map(nested, column_values(rows, holder))) if holder else []
+    fields = list(dict.fromkeys(key for post in posts if isinstance(post, dict) for key in post))
+    if field := _best_named(role, fields, source, f"{holder}."):
+        return field
+    if column := _best_named(role, names, source):
+        return column
+    if role != "text":
+        return None
+    if holder:
+        names = [f"{holder}.{field}" for field in fields[:MAX_COLUMNS]] or [holder]
+    elif not all(map(_is_unnamed, names)):
+        return None
+    prose = [name for name in names if is_prose(column_values(rows.head(200), name))]
+    # In several languages, "data" is a date.
+    is_only = len(names) == 1 and names != [holder]
+    return (prose or names)[0] if len(prose) == 1 or is_only else None
+
+
+def _best_named(role: str, names: list[str], source: Source, start: str = "") -> str | None:
+    for rank in _ranked(role, names):
+        if len(found := [start + name for name in rank]) > 1 and role in ("text", "label"):
+            raise _ambiguous(role, found, source)
         if found:
             return found[0]
-    if role == "text" and all(map(_is_unnamed, names)):
-        prose = [name for name in names if is_prose(column_values(rows, name)[:200])]
-        if len(prose) == 1 or len(names) == 1:
-            return (prose or names)[0]
     return None
+
+
+def _ranked(role: str, names: Iterable[str]) -> list[list[str]]:
+    keys = {name: name_key(name) for name in names}
+    return [[name for name in keys if rank.fullmatch(keys[name])] for rank in _PATTERNS[role]]
+
+
+def _ambiguous(role: str, names: list[str], source: Source) -> Exception:
+    return source.error(
+        f"has more than one column that could hold the {role}: {listed(names)}. "
+        f"Choose one with {flag(role + '_column')}."
+        + (" Repeat it for several labels." if role == "label" else "")
+    )
+
+
+def text_values(rows: pd.DataFrame, column: str, source: Source) -> list[Any]:
+    """Return the text column, filled in where some rows have their text under another name."""
+    *best, alike, weak = _ranked("text", dict.fromkeys([*rows.columns, column]))
+    plain = [name for rank in best for name in rank]
+    own = name_key(source.options.model_text_column or "") == name_key(column) != "text"
+    if source.options.text_column is not None or own or column not in (*plain, *alike, *weak):
+        return column_values(rows, column)
+    first, *others = dict.fromkeys([*plain, column, *alike])
+    values = column_values(rows, first)
+    for name in others:
+        pairs = list(zip(values, column_values(rows, name), strict=True))
+        if name in (*plain, column):
+            values = [other if value in (None, "") else value for value, other in pairs]
+        # A "comment" that ever stands beside a text is a note on it, not another name for it.
+        elif all(value is None or other is None for value, other in pairs):
+            values = [other if isinstance(other, str) else value for value, other in pairs]
+    return values
 
 
 def no_such_column(role: str, wanted: str, rows: pd.DataFrame, source: Source) -> Exception:
@@ -107,15 +187,16 @@ def no_such_column(role: str, wanted: str, rows: pd.DataFrame, source: Source) -
 
 
 def column_values(rows: pd.DataFrame, name: str) -> list[Any]:
-    """Return a column as Python values. A name such as "record.text" reaches into objects."""
-    name, *path = [name] if name in rows else name.split(".")
+    """Return a column as Python values. A name such as "record.text" is a path; see `reach`."""
+    if name in rows:
+        column = rows[name]
+        return python_values(pa.array(column)) if _is_arrow(column) else column.tolist()
+    if name.startswith(_VERDICT) and (tool := find_tool(rows)):
+        return [row.get(name.removeprefix(_VERDICT)) for row in _verdicts(tool, rows)]
+    name, _, path = name.partition(".")
     if name not in rows:
         return [None] * len(rows)
-    column = rows[name]
-    values = python_values(pa.array(column)) if _is_arrow(column) else column.tolist()
-    for key in path:
-        values = [value.get(key) if isinstance(value, dict) else None for value in values]
-    return values
+    return [reach_cell(nested(cell), path) for cell in column_values(rows, name)]
 
 
 def unnamed(position: int) -> str:

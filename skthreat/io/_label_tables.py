@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..decision import is_undecided, label_key, names_a_threat
 from ..utils import cell_text, listed, quoted
+from ._cells import as_list, nested
 from ._labels import tidy_labels
 from ._source import Source
 
@@ -79,6 +80,8 @@ def parse_labels(
     texts = [cell_text(value) for value in values]
     cells = [text for text in dict.fromkeys(texts) if text is not None and label_key(text)]
     judged = [text for text in cells if not is_undecided(text)]
+    if objects := _as_objects(judged):
+        return _from_objects(texts, objects, several)
     lists = _as_lists(judged)
     if lists and not several and max(map(len, lists.values())) < 2:
         return tidy_labels(next(iter(lists.get(text or "", [text])), None) for text in texts)
@@ -132,6 +135,57 @@ def _share(text: str | None) -> float | None:
         return _ANSWERS.get(key)
     share = float(match[1].replace(",", ".")) / (100 if match[2] else 1)
     return share if share <= 1 else None
+
+
+def _as_objects(cells: list[str]) -> dict[str, dict[str, float]]:
+    """Read objects such as {"abuse": false}, which say nothing of the labels that they leave out.
+
+    A name or a list among them says no to all others.
+    """
+    if not any(text.startswith("{") for text in cells):
+        return {}
+    objects, whole = {}, []
+    for text in cells:
+        if not isinstance(value := nested(text), dict):
+            value = dict.fromkeys(map(str, as_list(value)), True)
+            whole.append(text)
+        shares = {name: _share(cell_text(answer)) for name, answer in value.items()}
+        objects[text] = {name: share for name, share in shares.items() if share is not None}
+        if len(objects[text]) < len(value):
+            return {}
+    spelling: dict[str | None, str] = {}
+    for text, own in objects.items():
+        objects[text] = {
+            spelling.setdefault(key, name): share
+            for name, share in own.items()
+            if (key := label_key(name)) and not np.isnan(share)
+        }
+    if len(whole) == len(cells) or not 0 < len(spelling) <= MAX_CLASSES:
+        return {}
+    return objects | {text: dict.fromkeys(spelling.values(), 0.0) | objects[text] for text in whole}
+
+
+def _from_objects(
+    texts: list[Any], objects: dict[str, dict[str, float]], several: bool
+) -> pd.Series | pd.DataFrame:
+    """Return classes if the names are one label and its opposite, and otherwise a table."""
+    table = pd.DataFrame(list(objects.values()), list(objects), dtype=np.float64)
+    table = table.sort_index(axis=1).reindex(texts).reset_index(drop=True)
+    harmless = [name for name in table if names_a_threat(str(label_key(name))) is False]
+    if len(harmless) == table.shape[1]:  # Then these are what was asked.
+        harmless = []
+    is_harmless, labels = table[harmless].max(axis=1), table.drop(columns=harmless)
+    if labels.shape[1] > 1:
+        return labels.mask(labels.isna() & (is_harmless == 1).to_numpy()[:, np.newaxis], 0.0)
+    (name,) = labels
+    # To deny "ok" affirms the label only if there is no third class.
+    opposite = 1 - is_harmless.where((is_harmless == 1) | (len(harmless) == 1))
+    shares = labels[name].fillna(opposite)
+    if several:
+        return shares.to_frame()
+    if not shares.dropna().isin([0, 1]).all():
+        return tidy_labels(shares)
+    return tidy_labels(shares.map({1: name, 0: harmless[0] if harmless else f"not {name}"}))
 
 
 def _as_lists(cells: list[str]) -> dict[str, Names]:

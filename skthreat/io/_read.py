@@ -26,7 +26,7 @@ def read_posts(
     """Read the posts in a table, a list of lines or a service's export.
 
     Takes CSV, TSV, JSON, JSON Lines, Parquet, Excel and plain lines, compressed or not, and
-    the exports of Reddit, Telegram, X, twarc and Discord. Nothing but a blank row or a title
+    the exports of social networks, chats and labelling tools. Nothing but a blank row or a title
     is left out without a `ReadWarning`.
 
     Parameters
@@ -35,8 +35,8 @@ def read_posts(
         The file, or "-" for standard input.
     text_column, label_column : str, int or None, default=None
         A column's name, or its number counting from 1. In JSON, "record.text" names a nested
-        field. With None, the column is found by its usual names. `label_column` may be a list,
-        with a column for each of several labels.
+        field, and "tags.0" an item of a list. With None, the column is found by its usual names.
+        `label_column` may be a list, with a column for each of several labels.
     **options
         For what the file does not show by itself:
 

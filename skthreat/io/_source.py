@@ -14,6 +14,8 @@ class Source:
     def __init__(self, name: str, options: Options) -> None:
         self.name = "standard input" if name == "-" else name
         self.options = options
+        # For a form whose dates follow a phone's settings: the posts are of use without them.
+        self.may_lack_times = False
         self._counts: Counter[str] = Counter()
         self._first: dict[str, str] = {}
 

@@ -1,5 +1,6 @@
 """A column of dates and times, however they are spelled, as instants in UTC."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -13,6 +14,7 @@ from ._source import Source
 
 _DTYPE = "datetime64[us, UTC]"
 _YEAR_LAST = r"^(\d\d?)([./-])(\d\d?)[./-](\d{4}|\d\d)\b,?(.*)"
+_SHORT_YEAR = r"^(\d\d?[ -][A-Za-z]{3,9}[ -])(\d\d)([ ,]|$)"  # As in 14-May-19.
 # Each unit has a range of its own for the years 1973 to 2286, so a number's size tells its unit.
 _TICKS_PER_SECOND = (1, 1e3, 1e6, 1e9)
 _SPREADSHEET_DAYS, _SPREADSHEET_DAY_OF_1970 = (20_000, 80_000), 25_569
@@ -21,7 +23,7 @@ _SPREADSHEET_DAYS, _SPREADSHEET_DAY_OF_1970 = (20_000, 80_000), 25_569
 def parse_times(values: Iterable[Any], source: Source) -> pd.Series:
     """Return the instants, with NaT and a warning for what cannot be read."""
     given = trimmed(values)
-    texts = _year_first(given.dropna(), source)
+    texts = _year_first(_with_century(given.dropna()), source)
     times = pd.Series(pd.NaT, index=given.index, dtype=_DTYPE)
     for parse in (_from_numbers, _from_iso, _from_one_format, _from_any_format):
         if len(texts):
@@ -33,6 +35,12 @@ def parse_times(values: Iterable[Any], source: Source) -> pd.Series:
         where = f"row {row + 1}, {quoted(given[row])}"
         source.count("times that cannot be read, left empty", where, len(texts))
     return times
+
+
+def _with_century(texts: pd.Series) -> pd.Series:
+    short = texts[texts.str.match(_SHORT_YEAR)]
+    whole = [re.sub(_SHORT_YEAR, r"\g<1>20\2\3", text) for text in short]
+    return texts.mask(texts.index.isin(short.index), pd.Series(whole, short.index, "str"))
 
 
 def _year_first(texts: pd.Series, source: Source) -> pd.Series:
@@ -48,10 +56,14 @@ def _year_first(texts: pd.Series, source: Source) -> pd.Series:
         differ = first.astype(int) != second.astype(int)
         if day_first == month_first and differ.any():
             row = differ.idxmax()
-            raise source.error(
+            doubt = (
                 f"has dates such as {quoted(dates[row])} (row {row + 1}), and does not show "
                 f"whether the day or the month comes first. Say which with {flag('day_first')}."
             )
+            if not source.may_lack_times:
+                raise source.error(doubt)
+            source.warn(f"times are left empty. It {doubt}")
+            return texts.drop(dates.index)
     day, month = (first, second) if day_first else (second, first)
     if (impossible := month.astype(int) > 12).any():
         row = impossible.idxmax()

@@ -132,3 +132,175 @@ def test_x_text_is_unescaped_once_and_links_are_swapped_whole():
     links = [{"url": "https://t.co/a", "expanded_url": "https://a.example/?x&copy=1&amp;y"}]
     tweet = {"text": "&amp;lt; &gt; https://t.co/a, https://t.co/ab", "entities": {"urls": links}}
     assert x_text(tweet) == "&lt; > https://a.example/?x&copy=1&amp;y, https://t.co/ab"
+
+
+def texts(path, **options):
+    return read_posts(path, **options)["text"].tolist()
+
+
+OLD_TWEET = {"id_str": "11", "text": "Lo…", "extended_tweet": {"full_text": "Long &amp; whole"}}
+
+
+@pytest.mark.parametrize("key", ["statuses", "results"])
+def test_search_replies_of_version_1(save, key):
+    page = {key: [OLD_TWEET], "search_metadata": {"count": 1}}
+    assert texts(save("a.json", json.dumps(page, indent=1))) == ["Long & whole"]
+    assert texts(save("a.json", json.dumps([page, page]))) == ["Long & whole"] * 2
+    page[key] = [{"id_str": "11", "text": "Lo…", "truncated": True}]
+    with pytest.warns(ReadWarning, match="cut short.*tweet_mode=extended"):
+        assert texts(save("a.json", json.dumps(page))) == ["Lo…"]
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        {"limit": {"track": 0}},
+        {"delete": {"status": {"id_str": "1"}}},
+        {"warning": {"code": "FALLING_BEHIND"}},
+        {"statuses": [], "search_metadata": {"count": 15}},
+        {"meta": {"result_count": 0}},
+        {"data": [], "meta": {"result_count": 0}},
+        {"errors": [{"title": "operational-disconnect"}]},
+    ],
+    ids=str,
+)
+def test_a_capture_may_open_with_anything_but_posts(save, opening):
+    page = {"data": [{"id": "1", "text": "a &lt; b"}]}
+    with pytest.warns(ReadWarning, match="hold no post left out: 300"):
+        assert texts(save("a.jsonl", lines(*[opening] * 300, OLD_TWEET, page))) == [
+            "Long & whole",
+            "a < b",
+        ]
+
+
+@pytest.mark.parametrize(
+    "unwound", [{"unwound_url": "https://a.example"}, {"unwound": {"url": "https://a.example"}}]
+)
+def test_an_unwound_link_is_preferred(unwound):
+    link = {"url": "https://t.co/a", "expanded_url": "https://short.example/1"} | unwound
+    assert x_text({"text": "https://t.co/a", "entities": {"urls": [link]}}) == "https://a.example"
+
+
+def test_alt_text_polls_and_quotes_of_x(save):
+    image, poll = {"media_key": "3_1", "alt_text": "Alt"}, {"id": "5", "options": [{"label": "A"}]}
+    quoted, reference = {"id": "1", "text": "Quoted"}, {"type": "quoted", "id": "1"}
+    attachments = {"media_keys": ["3_1", "3_9"], "poll_ids": ["5"]}
+    tweet = {"id": "2", "text": "Own", "attachments": attachments, "referenced_tweets": [reference]}
+    retweet = {"id": "3", "text": "RT", "referenced_tweets": [{"type": "retweeted", "id": "2"}]}
+    includes = {"media": [image], "polls": [poll], "tweets": [quoted, tweet]}
+    flat = {
+        "attachments": {"media": [image], "poll": poll},
+        "referenced_tweets": [reference | quoted],
+    }
+    old = {
+        "id_str": "2",
+        "text": "Own",
+        "extended_entities": {"media": [{"ext_alt_text": "Alt"}, {"ext_alt_text": None}]},
+        "entities": {"polls": [{"options": [{"text": "A"}]}]},
+        "quoted_status": quoted,
+    }
+    content = lines({"data": [tweet, retweet], "includes": includes}, tweet | flat, old)
+    assert texts(save("a.jsonl", content)) == ["Own\n\nAlt\n\nA\n\nQuoted"] * 4
+
+
+def test_reddit_is_unescaped_once_and_its_links_are_whole(save):
+    common = {"subreddit": "example", "created_utc": 1790000000, "permalink": "/r/example/1"}
+    comment = common | {"body": "&gt; https://a.example/?x&amp;y&copy=1 &amp;lt;"}
+    original = {"title": "Vote", "poll_data": {"options": [{"text": "A"}]}}
+    crosspost = {
+        "title": "See",
+        "is_self": False,
+        "url": "/r/b/2",
+        "crosspost_parent_list": [original],
+    }
+    (chunk,) = read_chunks(save("a.jsonl", lines(comment, common | crosspost)))
+    assert chunk.texts.tolist() == [
+        "> https://a.example/?x&y&copy=1 &lt;",
+        "See\n\nhttps://www.reddit.com/r/b/2\n\nVote\n\nA",
+    ]
+    assert set(chunk.rows["permalink"]) == {"https://www.reddit.com/r/example/1"}
+
+
+@pytest.mark.parametrize(
+    "embed",
+    [
+        {"images": [{"alt": ""}, 7, {"alt": "Alt"}]},
+        {"items": [{"alt": "Alt"}]},
+        {"video": {}, "alt": "Alt"},
+        {"record": {}, "media": {"images": [{"alt": "Alt"}]}},
+    ],
+)
+def test_alt_text_of_bluesky(save, embed):
+    commit = {"operation": "create", "collection": "app.bsky.feed.post", "rkey": "1"}
+    commit["record"] = {"text": "", "embed": embed}
+    event = {"did": "did:web:a.example", "time_us": 1, "kind": "commit", "commit": commit}
+    assert texts(save("a.jsonl", lines(event))) == ["Alt"]
+
+
+def test_alt_text_polls_and_quotes_of_mastodon(save):
+    status = {
+        "uri": "https://social.example/1",
+        "account": {},
+        "spoiler_text": "",
+        "content": "<p>Own</p>",
+        "media_attachments": [{"description": None}, {"description": "Alt"}],
+        "poll": {"options": [{"title": "A"}]},
+        "quote": {
+            "quoted_status": {"content": "", "media_attachments": [{"description": "Quoted"}]}
+        },
+    }
+    content = lines(status, status | {"content": "", "reblog": status})
+    assert texts(save("a.jsonl", content)) == ["Own\n\nAlt\n\nA\n\nQuoted"] * 2
+
+
+def test_a_poll_of_telegram(save):
+    message = {
+        "id": 1,
+        "date_unixtime": "1",
+        "poll": {"question": "Who?", "answers": [{"text": "A"}]},
+    }
+    export = {"type": "public_channel", "id": 9, "messages": [message]}
+    assert texts(save("result.json", json.dumps(export))) == ["Who?\n\nA"]
+
+
+def test_mastodon_archive(save):
+    actor = "https://social.example/users/acct_a"
+    note = {
+        "id": f"{actor}/1",
+        "summary": "Warning",
+        "published": "2026-09-21T14:13:20Z",
+        "content": "<p>a &amp; b</p>",
+        "attachment": [{"name": "Alt"}],
+        "oneOf": [{"name": "A"}],
+    }
+    items = [
+        {"type": "Announce", "actor": actor, "object": "https://other.example/2"},
+        {"type": "Create", "actor": actor, "object": note},
+    ]
+    path = save("outbox.json", json.dumps({"type": "OrderedCollection", "orderedItems": items}))
+    with pytest.warns(ReadWarning, match="boosts.*left out: 1"):
+        assert rows(path) == [["Warning\n\na & b\n\nAlt\n\nA", f"{actor}/1", TIME, actor]]
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        *("9/21/26, 2:13 PM - ", "9/21/26, 2:13\u202fp.\xa0m. - ", "21/09/2026 14.13 - "),
+        *("\u200e[21.09.26, 14:13:00] ", "[2026-09-21, 2:13:00 PM] "),
+    ],
+)
+def test_whatsapp(save, stamp):
+    chat = f"{stamp}A joined\r\n{stamp}A: Listen,\r\n\r\nnote: this\r\n{stamp}+1 555: ok: yes"
+    time = TIME.floor("min")
+    with pytest.warns(ReadWarning, match="system notices left out: 1"):
+        assert rows(save("chat.txt", chat)) == [
+            ["Listen,\n\nnote: this", time, "A"],
+            ["ok: yes", time, "+1 555"],
+        ]
+
+
+def test_the_dates_of_a_chat_are_not_guessed(save):
+    path = save("chat.txt", "1/4/26, 7:03 PM - A: Hi\n")
+    with pytest.warns(ReadWarning, match="left empty.*--day-first"):
+        assert rows(path) == [["Hi", "", "A"]]
+    assert read_posts(path, day_first=True)["time"][0] == pd.Timestamp("2026-04-01 19:03Z")

@@ -288,3 +288,50 @@ def test_the_first_chunk_comes_before_a_pipe_ends_and_without_heavy_imports():
         process.stdin.flush()
         assert process.wait(timeout=600) == 0
         assert process.stdout.read().split() == [b"256", b"set()"]
+
+
+def test_paths_reach_into_lists(save):
+    record = (
+        '{"parts": [{"say": "a"}, {"say": "b"}], "votes": [{"for": ["insult"]}, {"for": "hate"}]}'
+    )
+    path = save("a.jsonl", f"{record}\n{record}")
+    assert columns(path, text_column="parts.1.say", label_column="votes.for") == {
+        "text": ["b", "b"],
+        "label_hate": [1, 1],
+        "label_insult": [1, 1],
+    }
+    assert columns(save("a.json", record), text_column="parts.1.say") == {"text": ["b"]}
+
+
+@pytest.mark.parametrize("start", ["", "comments."])
+def test_paths_reach_into_a_wrapped_list(save, start):
+    comment = '{"message": {"body": "a"}, "by": "acct_a"}'
+    path = save("a.json", f'{{"emotes": [{{"id": 1}}], "comments": [{comment}, {comment}]}}')
+    assert columns(path, text_column=f"{start}message.body", author_column=f"{start}by") == {
+        "text": ["a", "a"],
+        "author": ["acct_a", "acct_a"],
+    }
+
+
+def test_the_list_with_the_best_name_for_a_text_holds_the_posts(save):
+    path = save("a.json", '{"chapters": [{"title": "Intro"}], "comments": [{"text": "a"}]}')
+    assert columns(path) == {"text": ["a"]}
+    assert columns(path, text_column="title") == {"text": ["Intro"]}
+
+
+@pytest.mark.parametrize("n_before", [1, 300])
+def test_each_row_keeps_the_text_that_it_has(save, n_before):
+    lines = ['{"text": "a"}'] * n_before + ['{"body": "b"}', '{"text": "c…", "full_text": "cd"}']
+    assert columns(save("a.jsonl", "\n".join(lines)))["text"][-3:] == ["a", "b", "cd"]
+
+
+def test_a_note_is_not_taken_for_a_missing_text(save):
+    path = save("a.jsonl", '{"text": "a", "comment": "fine"}\n{"comment": "deleted"}')
+    with pytest.warns(ReadWarning, match="no text: 1"):
+        assert columns(path) == {"text": ["a", ""]}
+
+
+def test_a_spaced_table_needs_a_column_of_numbers_or_classes(save):
+    assert columns(save("a.txt", "n, message\n1, a\n2, b\n")) == {"text": ["a", "b"]}
+    lines = ["Hi, message", "one more, for you", "bye, all"]
+    assert columns(save("a.txt", "\n".join(lines))) == {"text": lines}

@@ -24,7 +24,7 @@ INSTANTS = pd.to_datetime(["2026-09-02 08:05Z", "2026-09-21 14:13Z"])
             [
                 *("%Y-%m-%d %H:%M", "%Y/%m/%d %H:%M", "%Y%m%d%H%M%SZ", "%d.%m.%Y %H:%M"),
                 *("%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%d %b %Y %H:%M", "%B %d, %Y %H:%M"),
-                *("%a %b %d %H:%M:%S +0000 %Y", "%Y-%m-%d %H:%M:%S UTC"),
+                *("%a %b %d %H:%M:%S +0000 %Y", "%Y-%m-%d %H:%M:%S UTC", "%d-%b-%y %I:%M %p"),
             ],
         ),
         INSTANTS.tz_convert("Asia/Kolkata"),

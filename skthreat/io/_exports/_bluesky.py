@@ -5,11 +5,17 @@ from contextlib import suppress
 from typing import Any
 
 from .._source import Source
-from ._post import WRONG_LAYOUT, Export, Post, Record, make_post, shown_link
+from ._post import WRONG_LAYOUT, Export, Post, Record, make_post, paragraphs, shown_link, texts_at
 
 POSTS, REPOSTS = "app.bsky.feed.post", "app.bsky.feed.repost"
 
 _V2_PREFIX = "network.bsky.jetstream.subscribeEvents#"
+# Of images, a gallery and a video; under "media" if the post also quotes one.
+_ALT_TEXTS = [
+    f"{embed}.{alt}"
+    for embed in ("embed", "embed.media")
+    for alt in ("images.alt", "items.alt", "alt")
+]
 
 
 def flat_event(message: Record) -> Record:
@@ -35,6 +41,7 @@ def bluesky_post(event: Record) -> Post | None:
         text = _with_real_links(text, record.get("facets"))
     with suppress(*WRONG_LAYOUT):
         text = _with_card(text, record.get("embed"))
+    text = paragraphs([text, *texts_at(record, *_ALT_TEXTS)]) if isinstance(text, str) else text
     return make_post(text, record_uri(event), record.get("createdAt"), event["did"])
 
 

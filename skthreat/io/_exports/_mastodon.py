@@ -1,11 +1,12 @@
-"""Mastodon's statuses, as its API and its streams give them."""
+"""Mastodon's statuses, as its API, its streams and an account's archive give them."""
 
 from collections.abc import Iterator
 from html.parser import HTMLParser
 from typing import Any
 
+from .._cells import reach
 from .._source import Source
-from ._post import Export, Post, Record, make_post, shown_link
+from ._post import Export, Post, Record, make_post, paragraphs, shown_link, texts_at, with_row
 
 _BLOCKS = {"p", "li", "blockquote", "pre", "div", "h1", "h2", "h3", "h4", "h5", "h6"}
 
@@ -13,13 +14,23 @@ _BLOCKS = {"p", "li", "blockquote", "pre", "div", "h1", "h2", "h3", "h4", "h5", 
 def mastodon_post(status: Record) -> Post:
     """Return a status with its content warning. A boost has the text of what it boosts."""
     original = status.get("reblog") or status
-    parser = _PlainText()
-    parser.feed(original["content"])
-    parser.close()
-    parts = [original.get("spoiler_text"), "".join(parser.pieces).strip()]
+    quoted = [item for item in reach(original, "quote.quoted_status") if texts_at(item, "content")]
+    parts = [part for item in (original, *quoted) for part in _parts(item)]
     author = (status.get("account") or {}).get("acct")
     id = status.get("uri") or status["id"]  # Only `uri` is the same on every server.
-    return make_post("\n\n".join(filter(None, parts)), id, status.get("created_at"), author)
+    return make_post(paragraphs(parts), id, status.get("created_at"), author)
+
+
+def _parts(status: Record) -> list[str | None]:
+    others = texts_at(status, "media_attachments.description", "poll.options.title")
+    return [status.get("spoiler_text"), _plain(status["content"]), *others]
+
+
+def _plain(html: str) -> str:
+    parser = _PlainText()
+    parser.feed(html)
+    parser.close()
+    return "".join(parser.pieces).strip()
 
 
 class _PlainText(HTMLParser):
@@ -72,4 +83,23 @@ def _posts(value: Any, source: Source) -> Iterator[tuple[Record, Post]]:
         yield status, mastodon_post(status)
 
 
+def _is_outbox(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("orderedItems"), list)
+
+
+def _outbox_posts(outbox: Record, source: Source) -> Iterator[tuple[Record, Post]]:
+    for activity in outbox["orderedItems"]:
+        note = activity["object"]
+        if activity["type"] != "Create" or not isinstance(note, dict):
+            source.count(
+                "boosts, which hold only an address, left out", f"id {activity.get('id')!r}"
+            )
+            continue
+        others = texts_at(note, "attachment.name", "oneOf.name", "anyOf.name")
+        text = paragraphs([note.get("summary"), _plain(note.get("content") or ""), *others])
+        post = make_post(text, note.get("id"), note.get("published"), activity.get("actor"))
+        yield with_row(post, note)
+
+
 MASTODON = Export("a Mastodon status", _matches, _posts)
+OUTBOX = Export("the outbox.json of a Mastodon archive", _is_outbox, _outbox_posts)

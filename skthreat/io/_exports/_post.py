@@ -1,16 +1,20 @@
 """The record of one post, and what every export's reader has in common."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
+from .._cells import reach
 from .._source import Source
 
 Record = dict[str, Any]
 
 # What reading a service's JSON raises where it is not as the service documents it.
 WRONG_LAYOUT = (AttributeError, LookupError, TypeError, ValueError)
+
+# X and Reddit escape only these. html.unescape would also turn the "&copy=1" of a link into "©=1".
+ESCAPES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 
 
 class Post(NamedTuple):
@@ -19,7 +23,8 @@ class Post(NamedTuple):
     Attributes
     ----------
     text : str
-        The whole text, with real links in place of shortened or hidden ones.
+        The whole text, with real links in place of shortened or hidden ones. Alt text, a poll's
+        options and a quoted post follow it.
     id : str or None
         The service's id for the post, exact.
     time : datetime or None
@@ -61,6 +66,16 @@ def parse_time(value: Any) -> datetime | None:
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def texts_at(value: Any, *paths: str) -> list[str]:
+    """Return the texts that some paths lead to. A part that is malformed hides no other."""
+    return [text for path in paths for text in reach(value, path) if isinstance(text, str)]
+
+
+def paragraphs(parts: Iterable[str | None]) -> str:
+    """Join the parts of a post, each once, so that no sentence runs from one into the next."""
+    return "\n\n".join(dict.fromkeys(filter(None, parts)))
 
 
 def shown_link(label: str, target: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._source import Source
-from ._post import Export, Post, Record, make_post, with_row
+from ._post import Export, Post, Record, make_post, paragraphs, texts_at, with_row
 
 _CHAT_LISTS = ("chats", "left_chats")
 
@@ -29,6 +29,7 @@ def _posts(export: Record, source: Source) -> Iterator[tuple[Record, Post]]:
                 text = "\n".join(filter(None, _blocks(message["rich_message"])))
             else:
                 text = _inline(message.get("text", ""))
+            text = paragraphs([text, *texts_at(message, "poll.question", "poll.answers.text")])
             # `date` is the exporter's local time, with no zone.
             time = message.get("date_unixtime")
             if time is None:

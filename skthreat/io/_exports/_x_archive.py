@@ -29,9 +29,9 @@ def _posts(items: list[Record], source: Source) -> Iterator[tuple[Record, Post]]
         tweet = item.get("tweet", item)
         post = x_post(tweet)
         text = notes.get(post.time, "") if post.time else ""
-        if not text or text[:20] not in post.text:
-            text = post.text
-        yield with_row(post._replace(text=text, author=post.author or author), tweet)
+        if text and text[:20] in post.text:
+            post = post._replace(text=post.text.replace(x_text(tweet), text, 1))
+        yield with_row(post._replace(author=post.author or author), tweet)
 
 
 def _note_text(core: Record) -> str:

@@ -10,7 +10,7 @@ from ...utils import MAX_POST_LENGTH
 from .._limits import MAX_COLUMNS
 from .._source import Source
 from ._batches import Batch
-from ._grid import HEAD_ROWS, Cells, find_header, find_table, grid_batches, usual_width
+from ._grid import HEAD_ROWS, Cells, find_header, find_table, grid_batches, likeness, usual_width
 from ._lines import take_head
 
 _SEPARATORS = "\t,;|"
@@ -26,13 +26,19 @@ def is_table(head: list[str], source: Source) -> bool:
         return True
     separator = _find_separator(head, source)
     rows = _sample(head, separator)[0]
+    chosen = options.label_column is not None or options.text_column not in (None, "text")
     if header := find_header(rows, source):
         # One line such as "nice, post" is no header, unless the lines below have its shape.
         below = [cells for cells in rows[header.row :] if cells]
         if separator == _NO_SEPARATOR:
             return not any(rows[: header.row])
-        return header.n_roles > 1 or (len(below) > 1 and _evenness(below) > 0.9)
-    chosen = options.label_column is not None or options.text_column not in (None, "text")
+        if header.n_roles > 1:
+            return True
+        # Sentences have a space after each comma, and no column of numbers or classes.
+        is_spaced = all(cell[:1] == " " for cells in below for cell in cells[1:])
+        if separator == "," and is_spaced and not chosen and likeness(below[0], below[1:]) >= 0:
+            return False
+        return len(below) > 1 and _evenness(below) > 0.9
     return chosen or (separator == "\t" and _evenness(rows) > 0.9)
 
 

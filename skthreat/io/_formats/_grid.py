@@ -119,7 +119,13 @@ def _has_value(cell: Any) -> bool:
 
 
 def _is_data(row: Cells, below: list[Cells]) -> bool:
-    """Tell a first row of data from a header, by its likeness to the rows below."""
+    """Tell a first row of data from a header."""
+    votes = likeness(row, below)
+    return votes > 0 if votes else any(is_prose([cell]) for cell in row)
+
+
+def likeness(row: Cells, below: list[Cells]) -> int:
+    """Count the columns of numbers or classes that a row fits, less those that it does not."""
     votes = 0
     for position, cell in enumerate(row):
         column = [cells[position] for cells in below if position < len(cells)]
@@ -127,7 +133,7 @@ def _is_data(row: Cells, below: list[Cells]) -> bool:
             votes += 1 if _is_number(cell) else -1
         elif _has_value(cell) and 0 < len(set(column)) <= len(column) / 2:
             votes += 1 if cell in column else -1
-    return votes > 0 if votes else any(is_prose([cell]) for cell in row)
+    return votes
 
 
 def _is_number(cell: Any) -> bool:

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...utils import flag, listed
-from .._columns import roles_named
+from ...utils import flag, listed, quoted
+from .._cells import reach
+from .._columns import ROLES, roles_named, text_rank
 from .._exports import Export, Post, Record, find_export
-from .._limits import MAX_DOCUMENT_SIZE
+from .._labelling_tools import find_tool
+from .._limits import MAX_COLUMNS, MAX_DOCUMENT_SIZE
 from .._parse_json import ASSIGNMENT, parse_document, parse_json
 from .._source import Source
 from ._batches import Batch, batched
@@ -42,7 +44,7 @@ def json_batches(
         for pairs in batched(_export_posts(values, export, source), size):
             yield Batch(_frame([row for row, _ in pairs], source), [post for _, post in pairs])
         return
-    if len(opening) == 1 and "." not in str(source.options.text_column):
+    if len(opening) == 1:
         line, value, length = opening[0]
         values = iter([(line, _unwrapped(value, source), length)])
     for records in batched(_records(values, source), size):
@@ -126,24 +128,66 @@ def _unwrapped(value: Any, source: Source) -> Any:
         rows = value["data"]  # As pandas writes with orient="split".
         if all(len(cells) == len(names) for cells in rows):
             return [dict(zip(map(str, names), cells, strict=True)) for cells in rows]
+    if not _is_list_of(list, list(value.values())) and _is_one_task(value):
+        return value
+    if "." in str(source.options.text_column):
+        return _along_path(value, source)
     lists = [key for key, items in value.items() if items and _is_list_of(dict, items)]
     of_posts = [key for key in lists if "text" in roles_named(value[key][0], source)]
+    # A video's chapters have a "title", and its comments a "text".
+    ranks = {key: text_rank(value[key][0], source) for key in of_posts}
+    best = min(ranks.values(), default=0)
+    of_posts = [key for key in of_posts if ranks[key] == best]
     if not of_posts and "text" in roles_named(value, source):
         return _by_rows(value, source) or value
     if of_posts and "text" in roles_named(value, source):
         source.warn(f"read the posts under {listed(of_posts)}, and left out the text beside them.")
-    lists = of_posts or lists
-    if len(lists) > 1:
-        raise source.error(
-            f"has more than one list that could hold the posts: {listed(lists)}. "
-            "Save the one that you want as a file of its own."
-        )
     if lists:
-        return value[lists[0]]
+        return value[_only_list(of_posts or lists, source)]
     items = list(value.values())
     if all(isinstance(item, dict) and "text" in roles_named(item, source) for item in items[:9]):
         return items
     return _by_rows(value, source) if _is_list_of(list, items) else value
+
+
+def _is_one_task(value: Record) -> bool:
+    """Tell one post of a labelling tool, whose lists hold options and answers."""
+    tool = find_tool(pd.DataFrame([value])) if len(value) <= MAX_COLUMNS else None
+    return tool is not None and not isinstance(value.get(tool.post), list)
+
+
+def _along_path(document: Record, source: Source) -> Any:
+    """Find the list that the path of the text column passes through, or starts from."""
+    path = str(source.options.text_column)
+    steps = path.split(".")
+    holder: Any = document
+    for depth, step in enumerate(steps[:-1], start=1):
+        holder = holder.get(step) if isinstance(holder, dict) else None
+        if holder and _is_list_of(dict, holder) and not steps[depth].isdecimal():
+            start = ".".join([*steps[:depth], ""])
+            for option in (f"{role}_column" for role in ROLES):
+                setattr(source.options, option, _without(start, getattr(source.options, option)))
+            return holder
+    if path in document or reach(document, path):
+        return document
+    lists = [key for key, items in document.items() if _is_list_of(dict, items)]
+    lists = [key for key in lists if reach(document[key], path)]
+    return document[_only_list(lists, source)] if lists else document
+
+
+def _without(start: str, chosen: Any) -> Any:
+    if isinstance(chosen, list | tuple):
+        return [_without(start, name) for name in chosen]
+    return chosen.removeprefix(start) if isinstance(chosen, str) else chosen
+
+
+def _only_list(keys: list[str], source: Source) -> str:
+    if len(keys) > 1:
+        raise source.error(
+            f"has more than one list that could hold the posts: {listed(keys)}. Choose one with "
+            f"{flag('text_column')} and a path such as {quoted(keys[0] + '.text')}."
+        )
+    return keys[0]
 
 
 def _by_rows(columns: Record, source: Source) -> list[Record]:

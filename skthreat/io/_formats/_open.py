@@ -16,6 +16,7 @@ from ._delimited import delimited_batches, is_table
 from ._excel import excel_batches
 from ._json import is_json, json_batches
 from ._lines import plain_batches, read_lines, take_head
+from ._marked_lines import find_line_reader
 from ._parquet import parquet_batches
 from ._unpack import inner_ending, spooled, unpacked
 
@@ -70,6 +71,8 @@ def _text_batches(
         raise source.error("is not text. Export the posts as CSV, JSON Lines, Parquet or Excel.")
     if form == "json" or (form is None and is_json(head)):
         return json_batches(head, lines, source, size)
+    if form is None and (reader := find_line_reader(head, source)):
+        return reader(chain(head, lines), source, size)
     if form == "csv" or (form is None and is_table(head, source)):
         return delimited_batches(head, lines, source, size)
     return plain_batches(chain(head, lines), size)
