@@ -139,6 +139,13 @@ def test_a_unix_time_in_any_unit_is_read_as_from_a_file(tmp_path, spelling, tick
     assert post.time == read_posts(path)["time"][0] == pd.Timestamp("2026-09-21T14:13:20Z")
 
 
+@pytest.mark.parametrize(("visibility", "is_read"), [("unlisted", True), ("private", False)])
+def test_a_quoted_post_is_read_only_if_anyone_may(visibility, is_read):
+    quote = {"state": "accepted", "quoted_status": mastodon("Quoted", visibility=visibility)}
+    (post,) = JsonLines(save(mastodon("Look", quote=quote)))
+    assert post.text == "Look" + "\n\nQuoted" * is_read
+
+
 def test_only_posts_that_anyone_may_read_are_given(tmp_path):
     kinds = ["public", "unlisted", "private", "direct", "list", "local"]
     shared = {"id": "1", "uri": "https://social.example/1", "spoiler_text": "", "account": {}}

@@ -309,6 +309,15 @@ class TestBluesky:
         assert counts == {service.id_of(1): 3, service.id_of(9): 1}
         assert run.alerts[0].link == "https://bsky.app/profile/did:web:acct_a.example/post/1"
 
+    def test_words_in_alt_text_alone_are_scored(self, model):
+        service = Jetstream()
+        commit = service.commit(Say(1, ""))
+        commit["record"]["embed"] = {"images": [{"alt": threat(1)}]}
+        service.script = [[service.wrap(1, "did:web:acct_a.example", commit)]]
+        with service, Watching(model, service.source(PATIENT), keywords=["vpn"]) as run:
+            run.until(lambda: run.alerts or run.status.filtered)
+        assert threat(1) in run.alerts[0].text
+
     def test_a_missing_extra_is_named(self, monkeypatch):
         monkeypatch.setitem(sys.modules, "websockets.sync.client", None)
         with Jetstream() as service, pytest.raises(ImportError, match=r"skthreat\[streams\]"):
@@ -474,6 +483,34 @@ class TestX:
             '"vpn" (lang:zh-CN OR lang:zh-TW OR lang:iw OR lang:in OR lang:no OR lang:tl)'
         ]
         assert 'does not list "tl" among' in caplog.text
+
+    def test_quotes_alt_text_and_polls_are_asked_for_and_scored(self, model):
+        def only_what_is_asked_for(query):
+            asked = {name for (names,) in query.values() for name in names.split(",")}
+            cases = [
+                (
+                    {"referenced_tweets", "referenced_tweets.id"},
+                    {"referenced_tweets": [{"type": "quoted", "id": "9"}]},
+                    {"tweets": [{"id": "9", "text": threat(0)}]},
+                ),
+                (
+                    {"attachments", "attachments.media_keys", "alt_text"},
+                    {"attachments": {"media_keys": ["3_9"]}},
+                    {"media": [{"media_key": "3_9", "type": "photo", "alt_text": threat(1)}]},
+                ),
+                (
+                    {"attachments", "attachments.poll_ids"},
+                    {"attachments": {"poll_ids": ["9"]}},
+                    {"polls": [{"id": "9", "options": [{"position": 1, "label": threat(2)}]}]},
+                ),
+            ]
+            for number, (needed, fields, includes) in enumerate(cases):
+                data = {"id": str(number), "text": "Look"} | fields
+                yield {"data": data, "includes": includes if needed <= asked else {}}
+
+        with XServer(only_what_is_asked_for) as service:
+            alerts = list(Watcher(model, service.source(PATIENT, budget=3), keywords=["vpn"]))
+        assert [threat(n) in alert.text for n, alert in enumerate(alerts)] == [True] * 3
 
     def test_a_post_that_our_rule_matched_is_scored_wherever_its_keyword_was(self, model):
         steps = [

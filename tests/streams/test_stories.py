@@ -78,7 +78,7 @@ class Desk:
     """Stories under a clock that the test sets."""
 
     def __init__(self, window):
-        self.state = State(None, Status())
+        self.state = State(None, [], Status())
         with self.state.transaction() as database:
             self.stories = Stories(database, GivenPosts([]), window, Status())
 

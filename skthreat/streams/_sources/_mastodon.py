@@ -245,7 +245,11 @@ class Mastodon(LiveSource):
 
 def mastodon_message(status: Record, domain: str | None = None) -> Message:
     """Read a status. The server leaves `domain` out of its own users' addresses."""
-    post, original = mastodon_post(status), status.get("reblog") or status
+    original = status.get("reblog") or status
+    quoting = original.get("quote")
+    if isinstance(quoting, dict) and _is_private(quoting.get("quoted_status") or {}):
+        del original["quote"]  # The token's owner may read it, and those who get alerts may not.
+    post = mastodon_post(status)
     is_local = domain and post.author and "@" not in post.author
     return Message(
         post,
@@ -253,9 +257,13 @@ def mastodon_message(status: Record, domain: str | None = None) -> Message:
         link=optional_text(original.get("url")) or optional_text(original.get("uri")),
         account=f"{post.author}@{domain}" if is_local else None,
         languages=languages_of(original.get("language")),
-        # Other servers have further kinds, such as "list" and "local".
-        is_left_out=original.get("visibility") not in (None, "public", "unlisted"),
+        is_left_out=_is_private(original),
     )
+
+
+def _is_private(status: Record) -> bool:
+    # Other servers have further kinds, such as "list" and "local".
+    return status.get("visibility") not in (None, "public", "unlisted")
 
 
 def _time_of(status: Record, otherwise: float) -> float:
