@@ -88,7 +88,12 @@ class Desk:
             Finding(Message(post, str(key)), post, 1, ["threat"], [], [], LONG) for key in keys
         ]
         with self.state.transaction():
-            alerts = self.stories.add(found, [], lambda texts: [{"a": 1.0} for _ in texts], now)
+            alerts = self.stories.add(
+                found,
+                [],
+                lambda texts: [{"words": {"a": 1.0}, "worst_sentence": "a"} for _ in texts],
+                now,
+            )
             return alerts + self.stories.delete(deleted, now) + self.stories.updates(now)
 
 
@@ -112,6 +117,7 @@ def test_a_deleted_first_post_is_not_repeated():
     assert desk.step(1, deleted=["b", "unknown"]) == []
     (deleted,) = desk.step(2, deleted=["a", "a"])
     assert (deleted.event, deleted.count, deleted.text, deleted.words) == ("deleted", 2, "", {})
+    assert deleted.worst_sentence is None
     assert [alert.event for alert in desk.step(3, "ac")] == ["new"]
 
 
