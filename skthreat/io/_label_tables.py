@@ -118,6 +118,14 @@ def parse_label_columns(columns: Mapping[str, list[Any]], source: Source) -> pd.
     return labels
 
 
+def blank_totals(columns: dict[str, list[Any]], texts: list[str]) -> None:
+    """Blank the sums that a spreadsheet has below several label columns, in a row with no text."""
+    for row in (row for row, text in enumerate(texts) if not text and len(columns) > 1):
+        if any(_share(cell_text(values[row])) is None for values in columns.values()):
+            for values in columns.values():
+                values[row] = None
+
+
 def _short_names(columns: Iterable[str]) -> list[str]:
     """Drop a start that all share, such as "label_" or a JSON object's "cats."."""
     names = list(columns)

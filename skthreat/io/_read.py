@@ -10,7 +10,7 @@ from ..utils import quoted
 from ._cells import trimmed
 from ._chunks import CHUNK_SIZE, batches_with_texts, count_empty
 from ._columns import column_values, find_columns
-from ._label_tables import label_columns, parse_labels
+from ._label_tables import blank_totals, label_columns, parse_labels
 from ._options import Options
 from ._source import Source
 from ._times import parse_times
@@ -118,6 +118,7 @@ def read_roles(
         for field in fields[role].values():
             field += [None] * (len(texts) - len(field))
         if role == "label":
+            blank_totals(fields[role], texts)
             posts = posts.assign(**label_columns(parse_labels(fields[role], source)))
         else:
             posts[role] = _CONVERTERS[role](fields[role][role], source)

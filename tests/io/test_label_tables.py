@@ -99,3 +99,12 @@ def test_columns_that_cannot_mean_what_they_say(save):
 @pytest.mark.parametrize("cells", [["0.25", "1", "0"], ["0,25", "1", "0"], ["25%", "100%", "0%"]])
 def test_a_single_column_of_shares(save, cells):
     assert read_training_posts(save("a.csv", column(cells)))["label"].tolist() == [0.25, 1, 0]
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_a_table_as_a_spreadsheet_saves_it(save, separator):
+    content = "Report,,\r\n\r\ntext,threat,insult\r\nDie,TRUE,100%\r\nFool,FALSE,75%\r\n,1,1.75\r\n"
+    path = save("a.csv", content.replace(",", separator).encode("utf-8-sig"))
+    with pytest.warns(ReadWarning, match="left out of training: 1"):
+        posts = read_training_posts(path, label_column=["threat", "insult"])
+    assert labels_of(posts).to_dict("list") == {"threat": [1, 0], "insult": [1, 0.75]}
