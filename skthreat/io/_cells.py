@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -39,6 +40,9 @@ def reach_cell(value: Any, path: str) -> Any:
 
 
 def as_list(value: Any) -> list[Any]:
+    # pandas turns Parquet's lists into arrays when their column becomes one of objects.
+    if isinstance(value, np.ndarray):
+        return value.tolist()
     return value if isinstance(value, list) else [value]
 
 
@@ -52,10 +56,10 @@ def _ends(value: Any, path: str) -> list[Any]:
 def _children(value: Any, key: str) -> list[Any]:
     if isinstance(value, dict):
         return [] if value.get(key) is None else [value[key]]
-    if not isinstance(value, list):
+    if not isinstance(value, list | np.ndarray):
         return []
     if key.isdecimal():
-        return value[int(key[:18]) : int(key[:18]) + 1]
+        return list(value[int(key[:18]) : int(key[:18]) + 1])
     return [child for item in value for child in _children(item, key)]
 
 

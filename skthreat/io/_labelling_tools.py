@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ..utils import cell_text
@@ -45,7 +46,8 @@ def verdicts(tool: Tool, row: Row) -> Row:
     """Return the answer to each question: the labels that most annotators gave, or "undecided"."""
     votes: dict[str, list[Any]] = {}
     for question, answer in tool.answers(row):
-        votes.setdefault(question, []).extend([] if answer in (None, "") else [answer])
+        is_blank = answer is None or (isinstance(answer, str) and not answer)
+        votes.setdefault(question, []).extend([] if is_blank else [answer])
     return {question: _majority(given) if given else None for question, given in votes.items()}
 
 
@@ -63,7 +65,7 @@ def _majority(answers: list[Any]) -> Any:
 
 def _prodigy(row: Row) -> Answers:
     answer, label = row["answer"], cell_text(row.get("label"))
-    if isinstance(row.get("accept"), list):
+    if isinstance(row.get("accept"), list | np.ndarray):
         # Teams reject a choice both to deny it and to mark a broken post, so that says nothing.
         yield "label", row["accept"] if answer == "accept" else None
     elif label:
@@ -86,8 +88,8 @@ def _label_studio_flat(row: Row) -> Answers:
 
 
 def _chosen(value: Any) -> list[Any]:
-    paths = [as_list(path) for path in reach(value, "taxonomy") if path]
-    return reach(value, "choices") + [path[-1] for path in paths]
+    leaves = [leaf for path in reach(value, "taxonomy") for leaf in as_list(path)[-1:]]
+    return reach(value, "choices") + leaves
 
 
 def _argilla_1(row: Row) -> Answers:

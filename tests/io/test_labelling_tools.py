@@ -1,7 +1,10 @@
 import json
+import warnings
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from skthreat.evaluation.report import read_with_groups
 from skthreat.io import ReadError, ReadWarning, labels_of, read_chunks, read_posts
@@ -146,12 +149,12 @@ def test_argilla_1(labels):
 @pytest.mark.parametrize("form", ["feedback", "nested", "flat"])
 def test_argilla_responses(labels, form):
     def record(**statuses):
-        given = [{"value": value, "status": status} for value, status in statuses.items()]
+        votes = [{"value": value, "status": status} for value, status in statuses.items()]
         post = {"text": "a short post"}
         return {
             "feedback": post
-            | {"label": given, "label-suggestion": "spam", "label-suggestion-metadata": {}},
-            "nested": {"fields": post, "responses": {"label": given, "note": [{"value": "hm"}]}},
+            | {"label": votes, "label-suggestion": "spam", "label-suggestion-metadata": {}},
+            "nested": {"fields": post, "responses": {"label": votes, "note": [{"value": "hm"}]}},
             "flat": post
             | {"label.responses": list(statuses), "label.responses.status": [*statuses.values()]}
             | {"label.suggestion": "spam", "label.suggestion.agent": "model"},
@@ -216,3 +219,42 @@ def test_sample_exports_of_comments(cases):
     discord = read_posts(cases / "dce_old.csv")
     assert len(discord) == 4
     assert twitch["text"].tolist() == youtube["text"].tolist() == discord["text"].tolist()
+
+
+def test_argilla_as_parquet(save):
+    table = pd.DataFrame({"text": ["a", "b", "c"], "label.responses": [["x", "x"], ["y"], None]})
+    table["label.responses.users"] = [["1", "2"], ["1"], None]
+    path = save("a.parquet", table.to_parquet())
+    assert plain(read_posts(path)["label"]) == plain(read_with_groups(path)[1]) == ["x", "y", None]
+
+
+NAMES = st.sampled_from(["text", "result", "value", "choices", "taxonomy", "status", "label"])
+VALUES = st.recursive(
+    st.sampled_from([None, True, 1, "", "accept", "a b c", "[1]", "{"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner, max_size=2),
+    max_leaves=6,
+)
+FORMS = [
+    *(
+        "text answer label accept _task_hash",
+        "annotations data",
+        "fields responses",
+        "id data label",
+    ),
+    *("text annotation_id annotator lead_time tag", "inputs annotation multi_label status"),
+    *("text a.responses a.responses.users a.responses.status", "text label"),
+]
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(FORMS), st.data())
+def test_a_malformed_export_is_read_or_refused(tmp_path_factory, form, data):
+    record = st.fixed_dictionaries(dict.fromkeys(form.split(), VALUES))
+    records = [data.draw(record) | ({"text": "a"} if "text" in form else {}) for _ in range(2)]
+    path = tmp_path_factory.getbasetemp() / "malformed.jsonl"
+    path.write_text(lines(records))
+    warnings.simplefilter("ignore", ReadWarning)
+    try:
+        assert len(read_posts(path)) == 2
+    except ReadError as error:
+        assert path.name in str(error)
