@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 
-from .._neural import TRAINING_CONSTRAINTS, index_table, lengths_of, prepare_table
+from .._neural import TRAINING_CONSTRAINTS, Examples, index_table, lengths_of, prepare_table
 from ..decision import Target, TargetClassifierMixin, threat_mask
 from ..encoders import (
     DEFAULT_MODEL,
@@ -35,7 +35,7 @@ from ..utils import (
 from ._windows import most_threatening, threat_or_rare, windows_of
 
 _STEPS = 300
-_PASSAGE_WORDS = 16
+_PASSAGE_WORDS, _SHORT_WORDS = 16, 25
 _NARROW_WIDTH, _NARROW_RATE = 384, 2e-4
 
 
@@ -72,6 +72,9 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
     passages : bool, default=False
         Whether to read each sentence by itself too, and judge a post by its worst part, so that
         harmless text cannot hide it. That takes about twice as long. A cascade has no need of it.
+    join_share : float, default=0.0
+        The share of the short training posts that are joined to one to three harmless ones, so that
+        it learns to find a threat among other text. It needs to know the threat.
     precision : {"auto", "bf16", "fp32"}, default="auto"
         "auto" and "bf16" compute in bfloat16 where the processor has it, else in float32.
     patience : int or None, default=2
@@ -108,6 +111,7 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         **{name: rule for name, rule in ENCODER_CONSTRAINTS.items() if name != "pooling"},
         "epochs": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"})],
         "learning_rate": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
+        "join_share": [Interval(Real, 0, 1, closed="both")],
         "passages": ["boolean"],
         "n_layers": [Interval(Integral, 1, None, closed="left"), None],
         "frozen_layers": [Interval(Integral, 0, None, closed="left"), StrOptions({"half"})],
@@ -126,6 +130,7 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         dropout: float = 0.0,
         max_length: int = 128,
         passages: bool = False,
+        join_share: float = 0.0,
         precision: str = "auto",
         patience: int | None = 2,
         validation_fraction: float = 0.1,
@@ -142,6 +147,7 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         self.dropout = dropout
         self.max_length = max_length
         self.passages = passages
+        self.join_share = join_share
         self.precision = precision
         self.patience = patience
         self.validation_fraction = validation_fraction
@@ -204,6 +210,8 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         checkpoint = read_checkpoint(self.model, self.revision).lowest(self.n_layers)
         settings = self._resolve_auto(count_rows(X), checkpoint.config)
         examples = prepare_table(settings, X, y, sample_weight, X_val, y_val, rng, pos_label)
+        if self.join_share and examples.target.threat is not None:
+            _join_to_harmless(examples, self.join_share, rng)
         start = Encoder.from_checkpoint(checkpoint, "mean")
 
         from ._fine_tuning import fine_tune
@@ -270,6 +278,18 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         # Not BLAS, whose idle threads would spin on the cores that the encoder needs next.
         product = np.einsum("ij,jk->ik", vectors, self.head_[f"{name}.kernel"], dtype=np.float64)
         return product + self.head_[f"{name}.bias"]
+
+
+def _join_to_harmless(examples: Examples, share: float, rng: np.random.RandomState) -> None:
+    """Put some short posts, of every class, among harmless ones."""
+    posts = examples.inputs[:, 0]
+    short = examples.train[[len(post.split()) <= _SHORT_WORDS for post in posts[examples.train]]]
+    sides = examples.target.sides(examples.weighted[short])
+    harmless = posts[short[(sides[..., 0] > 0).all(axis=1) & ~sides[..., 1].any(axis=1)]]
+    for row in short[rng.rand(len(short)) < share] if len(harmless) else ():
+        parts = list(rng.choice(harmless, rng.randint(1, 4)))
+        parts.insert(rng.randint(len(parts) + 1), posts[row])
+        posts[row] = " ".join(parts)
 
 
 def _passages_of(post: str) -> list[str]:

@@ -41,6 +41,8 @@ from ._windows import most_threatening
 
 # With nothing held out: a post goes on unless one side is 20 times as likely as the other.
 _FIXED_BAND = 3.0
+# In log-odds. Cut from its context, a passage often sounds worse than it is.
+_PASSAGE_MARGIN = 1.5
 
 
 class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
@@ -66,9 +68,9 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         classifier is weak, more posts go on.
     budget : float or None, default=None
         The share of posts to send on, in place of `max_loss`. 1 blends every post.
-    excerpt_length : int or None, default=48
+    excerpt_length : int or None, default=80
         Behind an `NgramClassifier`, the accurate classifier reads this many words around a post's
-        worst passage, and that passage alone. None gives it whole posts.
+        worst passage, and that passage alone. None gives it whole posts, as in training.
     validation_fraction : float, default=0.1
         The share held out, unless `fit` is given `X_val`.
     class_weight : "balanced", "sqrt", dict or None, default=None
@@ -127,7 +129,7 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         *,
         max_loss: float = 0.003,
         budget: float | None = None,
-        excerpt_length: int | None = 48,
+        excerpt_length: int | None = 80,
         validation_fraction: float = 0.1,
         class_weight: Any = None,
         random_state: Any = None,
@@ -172,11 +174,10 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         optional = {"X_val": X_val, "y_val": target.decode(held_truth)} if len(held_truth) else {}
         given = check_method_params(X, {"sample_weight": sample_weight, "sources": sources}, train)
         X = take_rows(X, train)
-        self.fast_ = self._fit_tier(self.fast, X, truth[train], optional, **given)
-        if optional:
-            optional["X_val"] = self._main_excerpts(X_val)
-        read = self._main_excerpts(X)
-        self.accurate_ = self._fit_tier(self.accurate, read, truth[train], optional, **given)
+        self.fast_, self.accurate_ = (
+            self._fit_tier(tier, X, truth[train], optional, **given)
+            for tier in (self.fast, self.accurate)
+        )
         if len(held_truth):
             weighted = held_truth * held_weights[:, np.newaxis, np.newaxis] * class_weights
             return self.calibrate(self.tier_logits(X_val), weighted)
@@ -253,25 +254,16 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
     def _logits(self, X: Any) -> Matrix:
         return self.calibrated_logits(X) + self.target_.logits(self.class_factors_)
 
-    @property
-    def _reads_excerpts(self) -> bool:
-        """Only a fast tier that scores passages can say which to read."""
-        fast = self.fast_
-        has_passages = isinstance(fast, NgramClassifier) and fast.spread_ is not None
-        return has_passages and self.excerpt_length is not None
-
-    def _main_excerpts(self, X: Any) -> Any:
-        if not self._reads_excerpts:
-            return X
-        excerpts, posts = self.fast_.excerpts(X, self.excerpt_length)
-        return excerpts[np.unique(posts, return_index=True)[1]]
-
     def _accurate_logits(self, X: Any) -> Matrix:
-        if not self._reads_excerpts:
-            return logits_of(self.accurate_, X, self.target_)
-        excerpts, posts = self.fast_.excerpts(X, self.excerpt_length)
-        logits = logits_of(self.accurate_, excerpts, self.target_)
-        return most_threatening(logits, posts, self.target_, self.fast_.threat_)
+        fast, target = self.fast_, self.target_
+        # Only a fast tier that scores passages can say which to read.
+        has_passages = isinstance(fast, NgramClassifier) and fast.spread_ is not None
+        if not has_passages or self.excerpt_length is None:
+            return logits_of(self.accurate_, X, target)
+        excerpts, posts, is_alone = fast.excerpts(X, self.excerpt_length)
+        logits = logits_of(self.accurate_, excerpts, target)
+        logits[is_alone] -= _PASSAGE_MARGIN * (1 if target.multilabel else fast.threat_)
+        return most_threatening(logits, posts, target, fast.threat_)
 
     def _fit_tier(
         self, tier: Any, X: Any, truth: Truth, optional: Params, sample_weight: Any, sources: Any

@@ -152,7 +152,7 @@ class NgramClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         chosen = zip(texts, spans[np.arange(len(texts)), heads].tolist(), strict=True)
         return [" ".join(text.split()[start:stop]) for text, (start, stop) in chosen]
 
-    def excerpts(self, X: Any, n_words: int) -> tuple[Texts, Rows]:
+    def excerpts(self, X: Any, n_words: int) -> tuple[Texts, Rows, Mask]:
         """Return what a slower classifier should read of each post.
 
         Parameters
@@ -169,26 +169,23 @@ class NgramClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
             shorter passage that it is judged by.
         posts : ndarray of int
             Each excerpt's row.
+        is_alone : ndarray of bool
+            Which of the excerpts are such passages.
         """
         check_is_fitted(self)
         logits, spans = self._judge(texts := check_texts(X))
-        excerpts: list[str] = []
-        posts: list[int] = []
         odds = threat_odds(logits, self._sides)
         # The label that is likeliest, and each other that holds.
         matters = (odds > 0) | (odds == odds.max(axis=1, keepdims=True))
-        for row, text in enumerate(texts):
-            words, heads = text.split(), np.argsort(-odds[row])
-            found: list[tuple[int, int]] = []
-            for start, stop in spans[row, heads[matters[row, heads]]].tolist():
+        excerpts: dict[tuple[str, int, bool], None] = {}
+        for row, words in enumerate(map(str.split, texts)):
+            for start, stop in spans[row, matters[row]].tolist():
                 first = max(min((start + stop - n_words) // 2, len(words) - n_words), 0)
-                if not any(a <= start and stop <= b for a, b in found[:1]):
-                    found.append((first, first + n_words))
-                if 2 * (stop - start) <= min(len(words), n_words):
-                    found.append((start, stop))
-            excerpts += [" ".join(words[start:stop]) for start, stop in dict.fromkeys(found)]
-            posts += [row] * (len(excerpts) - len(posts))
-        return np.array(excerpts, dtype=object), np.array(posts, dtype=np.intp)
+                excerpts[" ".join(words[first : first + n_words]), row, False] = None
+                if 0 < 2 * (stop - start) <= min(len(words), n_words):
+                    excerpts[" ".join(words[start:stop]), row, True] = None
+        parts, posts, is_alone = np.array(list(excerpts), dtype=object).reshape(-1, 3).T
+        return parts, posts.astype(np.intp), is_alone.astype(bool)
 
     @property
     def _sides(self) -> Mask | None:

@@ -62,7 +62,13 @@ def make_detector(
         settings["refit"] = "fast"
         classifier = CascadeClassifier(
             classifier,
-            BertClassifier(model=model, frozen_layers=0, patience=None, random_state=random_state),
+            BertClassifier(
+                model=model,
+                frozen_layers=0,
+                join_share=0.3,
+                patience=None,
+                random_state=random_state,
+            ),
             budget=1.0 if profile == "accurate" else None,
             random_state=random_state,
         )

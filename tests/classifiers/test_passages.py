@@ -34,9 +34,8 @@ def test_a_passage_scores_as_it_would_alone_less_its_margin():
     model = NgramClassifier().fit(SAMPLE["text"], SAMPLE["label"])
     whole = NgramClassifier(passages=False).fit(SAMPLE["text"], SAMPLE["label"])
     post = f"{HARMLESS[0]} {THREAT} {HARMLESS[1]}"
-    tokens = re.findall(r"\w+|[^\w\s]+", post)
     assert model.worst_passages([post]) == [THREAT]
-    margin = (0.4 + 0.03 * np.log(len(tokens) / 20)) * model.spread_[0]
+    margin = 0.15 * model.spread_[0]
     alone = logit(whole.predict_proba([THREAT])[0, 1])
     assert logit(model.predict_proba([post])[0, 1]) == pytest.approx(alone - margin, abs=1e-4)
 
@@ -73,6 +72,20 @@ def test_the_accurate_tier_reads_only_around_the_worst_passage(monkeypatch):
     assert (len(around.split()), passage, short) == (20, THREAT, "Nice day")
     assert THREAT in around
     assert around in post
+
+
+def test_short_training_posts_of_every_class_are_put_among_harmless_ones(tiny_model, monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        "skthreat.classifiers._fine_tuning.fine_tune",
+        lambda settings, start, examples, rng: seen.extend(examples.inputs[:, 0]) or [None] * 4,
+    )
+    posts = np.array(["fool", "hello", "long " * 30] * 100, dtype=object)
+    BertClassifier(model=tiny_model, join_share=0.5, patience=None).fit(posts, [1, 0, 0] * 100)
+    assert [post.split().count("fool") for post in seen] == [1, 0, 0] * 100
+    assert seen[2::3] == list(posts[2::3])
+    assert 70 < sum(len(post.split()) in (2, 3, 4) for post in seen) < 130
+    assert set(posts[:2]) == {"fool", "hello"}
 
 
 def test_a_published_model_is_cleaned_and_read_by_sentence_unless_raw(tmp_path):
