@@ -5,6 +5,7 @@ It needs `benchmarks.quality` for both sets. With --peer, toxic-bert also runs u
 python -m benchmarks.padding [--peer]
 """
 
+import json
 import pickle
 import re
 import sys
@@ -12,15 +13,16 @@ from functools import cache
 from importlib.resources import files
 
 import numpy as np
+import pandas as pd
 
-from benchmarks.common import in_peers_environment, load, markdown
+from benchmarks.common import DATA, in_peers_environment, load, markdown
 from benchmarks.quality import path_of
 from skthreat.scoring import PostScorer, load_model
-from skthreat.text import is_unkind
+from skthreat.text import is_unkind, sentence_spans
 
 SETS = ["insults", "offensive"]
 PUBLISHED = "unitary/toxic-bert"
-MOST_WORDS, MOST_POSTS = 15, 200
+MOST_WORDS, MOST_POSTS = 15, 150
 # toxic-bert takes a quarter of a second for each of the longest posts.
 MOST_POSTS_FOR_BASE_SIZE = 30
 PLACES = ["before", "inside", "after"]
@@ -76,6 +78,17 @@ def flags_under_transformers(texts):
     return in_peers_environment("encoders:highest_label", PUBLISHED, list(texts)) >= 0.5
 
 
+def worst_sentence_hits(model):
+    """Return how often the worst of a post's several sentences holds words marked as toxic."""
+    posts = pd.read_csv(DATA / "spans" / "test.csv", converters={"spans": json.loads})
+    posts = posts[[len(sentence_spans(text)) > 1 for text in posts["text"]]]
+    posts = posts[posts["spans"].map(bool)]
+    worst = PostScorer(model).worst_sentences(posts["text"])
+    found = zip(posts["spans"], worst["start"], worst["end"], strict=True)
+    hits = [any(a < end and start < b for a, b in spans) for spans, start, end in found]
+    return f"{np.mean(hits):.1%} of {len(hits):,}"
+
+
 def main():
     rows = []
     for name in SETS:
@@ -83,6 +96,8 @@ def main():
         for profile, model in pickle.loads(path_of(name).read_bytes()).items():
             rows.append([name, profile, *measure(flags_of(model), *short_posts(*test))])
             print(rows[-1], file=sys.stderr)
+            if name == "offensive":
+                print(f"{profile}: the worst sentence is marked in {worst_sentence_hits(model)}")
     if "--peer" in sys.argv:
         few = short_posts(*load(SETS[0], "test"), MOST_POSTS_FOR_BASE_SIZE)
         ours = flags_of(load_model(f"hf:{PUBLISHED}"))

@@ -56,9 +56,11 @@ def test_each_label_has_a_worst_passage_of_its_own():
     filler = ". ".join(np.array(posts)[labels.sum(axis=1) == 0][:40])
     filler = re.sub("idiot|fool|kill|hurt|prize|click", "", filler)
     post = f"ba idiot fool de. {filler}. no kill hurt fa."
-    flat = make_detector("fast", random_state=0).set_params(classify__passages=False)
-    assert make_detector("fast").fit(posts, labels).predict([post]).tolist() == [[1, 1, 0]]
-    assert not flat.fit(posts, labels).predict([post]).any()
+    model = make_detector("fast", random_state=0).fit(posts, labels)
+    assert model.predict([post]).tolist() == [[1, 1, 0]]
+    excerpts, _, is_alone = model[-1].excerpts([post], 20)
+    insult, threat = excerpts[is_alone]
+    assert ("idiot fool" in insult, "kill hurt" in threat) == (True, True)
 
 
 def test_the_accurate_tier_reads_only_around_the_worst_passage(monkeypatch):

@@ -11,10 +11,11 @@ from tempfile import TemporaryDirectory
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from skthreat import DetectorPipeline, TweetCleaner, save
+from skthreat import CascadeClassifier, DetectorPipeline, NgramClassifier, TweetCleaner, save
 from skthreat.persistence._manifest import FORMAT_VERSION
 from tests.checkpoints import write_checkpoint
 from tests.persistence.systems import NAMES, NEW_POSTS, fit_system, labelled_posts
+from tests.posts import make_labelled_posts
 
 
 def main():
@@ -24,6 +25,10 @@ def main():
         models = {name: fit_system(name, str(checkpoint)) for name in NAMES}
     steps = [("clean", TweetCleaner()), ("tfidf", TfidfVectorizer()), ("lr", LogisticRegression())]
     models["scikit-learn"] = DetectorPipeline(steps, pos_label="abuse").fit(*labelled_posts())
+
+    cascade = CascadeClassifier(NgramClassifier(C=0.1), NgramClassifier(), budget=0.5)
+    labels = DetectorPipeline([("classify", cascade)], threshold={"spam": 0.3}, random_state=0)
+    models["several-labels"] = labels.fit(*make_labelled_posts(400)[:2])
 
     folder = Path(__file__).with_name(f"format_{FORMAT_VERSION}")
     folder.mkdir(exist_ok=True)
