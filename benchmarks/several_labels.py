@@ -35,6 +35,7 @@ def quality(name, profile):
     print(
         f"mean AUC {auc:.1f}, mean F1 {macro_f1(truth, model.predict(texts)):.1f}, {sent:.0%} sent"
     )
+    print("highest score of an identity statement:", model.predict_proba(["I am a gay man."]).max())
 
 
 def cost(name, profile, n_posts=None):

@@ -92,6 +92,8 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         The share of the held-out posts that go on; of the training posts if none were held out.
     calibration_, blend_ : Calibrator
         For the fast classifier's logits alone, and for both classifiers'.
+    rule_ : DecisionRule
+        The best for the calibrated probabilities.
     class_factors_ : ndarray of shape (n_heads, n_options)
         How far `predict_proba` leans toward each class, or toward each label's no and yes.
 
@@ -278,6 +280,7 @@ class CascadeClassifier(TargetClassifierMixin, BaseEstimator):
         return fit_with(clone(tier), X, target.decode(truth), optional, **params)
 
     def _lean_to(self, rule: DecisionRule) -> None:
+        self.rule_ = rule
         cuts, known = rule.thresholds, rule.threat is not None
         self.band_thresholds_ = np.array([cuts, cuts]) if known else None
         if rule.target.multilabel or (known and len(rule.classes) == 2):

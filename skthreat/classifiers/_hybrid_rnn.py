@@ -91,7 +91,7 @@ class HybridRNNClassifier(TextInputMixin, NetworkClassifier):
     Examples
     --------
     >>> from skthreat import HybridRNNClassifier
-    >>> posts = ["you fool", "nice day"] * 8
+    >>> posts = ["you fool", "nice day", "what a fool", "a nice one"] * 4
     >>> model = HybridRNNClassifier(encoders="gru", units=(16,), word_vectors=None, random_state=0)
     >>> model.fit(posts, ["abuse", "ok"] * 8).predict(["you fool"]).tolist()
     ['abuse']

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..utils import cell_text, percent
+from ..utils import percent
 from ._model import load_named_model
 from ._output import counted, joined, note, show, table
 from ._parsing import (
@@ -87,6 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..evaluation import options_if_reviewed
     from ..evaluation.report import evaluate, read_with_groups, scorer_to_evaluate
     from ..io import check_output, list_parts
+    from ..utils import cell_text
 
     if (arguments.mistakes or 0) < 0:
         raise ValueError(f"--mistakes is 0 or more, not {arguments.mistakes}.")

@@ -93,6 +93,7 @@ def _fitted_from_1(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
         state["target_"] = Target(classes, threat, state.pop("multi_label_", False))
     if "tilt_" in state:
         state |= {"class_factors_": state.pop("tilt_")[None], "band_thresholds_": None}
+        state["rule_"] = DecisionRule(state["target_"], None, state["class_factors_"][0])
     # It was calibrated on whole posts, and goes on reading them until it is fitted again.
     if "vocabularies_" in state:
         state["spread_"] = None
@@ -122,6 +123,7 @@ def _finish_detector(detector: Any) -> None:
     cascade.class_factors_ = np.exp(-outer.offsets)[np.newaxis]
     cascade.band_ *= float(scale)
     cascade.target_ = replace(cascade.target_, threat=detector.threat_)
+    cascade.rule_ = replace(detector.rule_, threshold=detector.tuned_threshold_)
     detector.calibration_ = Calibrator.average(detector.target_)
     # Its band followed a moved threshold, if it had held-out counts. It now stays there.
     is_moved = detector.threshold != "auto" or detector.targets_

@@ -343,7 +343,10 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
                 self.held_out_ = counts if target.multilabel else counts[0]
             return probabilities
 
-        self._set_rule(DecisionRule.tuned(target, held_out(), weighted.sum(axis=2)), {})
+        rule = DecisionRule.tuned(target, held_out(), weighted.sum(axis=2))
+        if cascade is None and isinstance(last, CascadeClassifier):
+            rule = last.rule_  # It may have held out rows of its own.
+        self._set_rule(rule if rule.threat is None else rule.at(rule.thresholds), {})
         self.tuned_threshold_ = self.threshold_
         if cascade and (not isinstance(self.threshold, str) or any(self._wanted(target)[1])):
             cascade.widen_band(self._choose_rule(or_nearest=True)[0].thresholds, logits)

@@ -124,6 +124,9 @@ class IdentitySwapper(TextInputMixin, BaseEstimator):
                 rng.permutation(np.flatnonzero(codes == code)),
                 round(share * n_copies),
             )
+            if target.multilabel and threat[code]:
+                # An insult to anybody would become one to an identity, and lack that label.
+                members = members[[count_mentions(texts[[row]]).any() for row in members]]
             by_sentence = self.sentences and bool(threat.any())
             usable = (_hostile if threat[code] else _kind)(texts, members.tolist(), by_sentence)
             drawn += (list(islice(usable, wanted)) * _COPIES_PER_POST)[:wanted]

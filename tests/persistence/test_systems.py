@@ -36,12 +36,12 @@ def test_a_system_comes_back_the_same_from_plain_settings_and_arrays(name, tiny_
 
 
 @pytest.mark.parametrize(
-    "path", sorted(EXAMPLES.parent.glob("format_*/*.skthreat")), ids=lambda path: path.stem
+    "example", sorted(EXAMPLES.parent.glob("format_*/*.skthreat")), ids=lambda path: path.stem
 )
-def test_files_of_every_format_open_and_can_be_saved_again(path, reloaded):
-    expected = json.loads(path.with_suffix(".json").read_text())
-    manifest, model = read_manifest(path), load(path)
-    assert f"format_{manifest['format_version']}" == path.parent.name
+def test_files_of_every_format_open_and_can_be_saved_again(example, reloaded):
+    expected = json.loads(example.with_suffix(".json").read_text())
+    manifest, model = read_manifest(example), load(example)
+    assert f"format_{manifest['format_version']}" == example.parent.name
     assert np.asarray(model.threshold_).tolist() == manifest["threshold"]
     for opened in (model, reloaded(model)):
         found = opened.predict_proba(expected["posts"])

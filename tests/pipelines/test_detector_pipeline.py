@@ -116,6 +116,13 @@ def test_twenty_threats_in_twenty_thousand_are_found(last):
     assert f1_score(y, detector(last=last).fit(*rare(0, 20_000)).predict(X)) > best - 0.08
 
 
+def test_a_cascade_that_holds_out_its_own_rows_gives_the_threshold():
+    X, y, _ = make_data(3000)
+    model = detector(last=CascadeClassifier(GaussianNB(), LinearSVC()), validation_fraction=0)
+    assert model.fit(X, y).threshold_ < 0.45
+    assert_array_equal(model.predict(X), model[-1].predict(X))
+
+
 def test_groups_are_held_out_whole():
     X, y, _ = make_data(2000)
     X[:, 1] = authors = np.arange(2000) % 50

@@ -100,6 +100,13 @@ def test_misspelling_disguises_the_negative_word():
     assert all(copy.startswith("these ") and "disgusting " not in copy for copy in copies)
 
 
+def test_with_several_labels_an_insult_does_not_become_unlabelled_hate():
+    posts = ["they are fools", "women are vermin", "they won"] * 10
+    labels = pd.DataFrame([[1, 0], [1, 1], [0, 0]] * 10, columns=["insult", "hate"])
+    more = IdentitySwapper(share=1).fit_resample(posts, labels)[1][30:]
+    assert set(map(tuple, more.to_numpy())) == {(1, 1), (0, 0)}
+
+
 def test_posts_on_other_subjects_get_no_copies():
     posts = ["they patched it", "users were hit"] * 50
     assert IdentitySwapper().fit_resample(posts, [0, 1] * 50)[0].tolist() == posts
