@@ -48,6 +48,9 @@ class ScorerInternals:
         named = named[0] if isinstance(named, list | tuple) and len(named) == 1 else named
         return {} if named is None else {"pos_label": named}
 
+    def _get_metadata_request(self) -> Any:
+        return self.get_metadata_routing()  # type: ignore[attr-defined]
+
     def _accept_sample_weight(self) -> bool:
         return True
 

@@ -118,6 +118,8 @@ def test_train_counts_the_copies_and_the_conflicts(tmp_path, capsys):
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 @pytest.mark.parametrize("others", [{}, {"channel": ["main hall"] * 500, "age": range(500)}])
 def test_a_table_keeps_its_form_and_its_text_column_has_the_copies(frame, others):
+    if frame is pl.DataFrame:
+        pytest.importorskip("sklearn", "1.9", "Before it, ColumnTransformer fails on this column.")
     X = frame({**others, "said": POSTS + ["They thank women"] * 100})
     words = ColumnTransformer([("words", TfidfVectorizer(), "said")])
     steps = [("words", words), ("last", LogisticRegression())]
