@@ -15,6 +15,7 @@ from ._holdout import MIN_ROWS_OF_A_CLASS as MIN_ROWS_OF_A_CLASS
 from ._holdout import draw_folds as draw_folds
 from ._holdout import draw_groups as draw_groups
 from ._holdout import hold_out as hold_out
+from ._holdout import smaller_sides as smaller_sides
 from ._operating_point import TARGETS as TARGETS
 from ._operating_point import HeldOutScores as HeldOutScores
 from ._operating_point import at_prevalence as at_prevalence
@@ -32,3 +33,4 @@ from ._threat import names_a_threat as names_a_threat
 from ._threat import threat_labels as threat_labels
 from ._threat import threat_mask as threat_mask
 from ._threat import unclear_threat as unclear_threat
+from ._wanted import OperatingPoint as OperatingPoint

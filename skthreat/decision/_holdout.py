@@ -24,9 +24,9 @@ def hold_out(
     """Return training and held-out rows. Nothing is held out from too small a set."""
     groups = np.arange(len(truth)) if groups is None else groups
     held = draw_groups(target.strata(truth), groups, fraction, rng)
-    counts = _smaller_sides(target, truth[held])
+    counts = smaller_sides(target, truth[held])
     # Cross-validation could not help a label that is all but absent.
-    matters = _smaller_sides(target, truth) >= MIN_ROWS_OF_A_CLASS
+    matters = smaller_sides(target, truth) >= MIN_ROWS_OF_A_CLASS
     if held.sum() < MIN_ROWS or not matters.any() or counts[matters].min() < MIN_ROWS_OF_A_CLASS:
         held[:] = False
     return np.flatnonzero(~held), np.flatnonzero(held)
@@ -49,7 +49,7 @@ def draw_folds(
             folds[holders] = _NEVER
     folds = folds[groups]
     held = truth[folds != _NEVER]
-    too_few = _smaller_sides(target, held).max() < _MIN_FOLDED_ROWS_OF_A_CLASS
+    too_few = smaller_sides(target, held).max() < _MIN_FOLDED_ROWS_OF_A_CLASS
     if too_few or len(held) < _MIN_FOLDED_ROWS:
         return []
     used = np.unique(folds[folds != _NEVER])
@@ -80,7 +80,7 @@ def draw_groups(
     return drawn[groups]
 
 
-def _smaller_sides(target: Target, truth: Truth) -> Matrix:
+def smaller_sides(target: Target, truth: Truth) -> Matrix:
     """Count the rows on each threshold's smaller side; with no threat, of the second class."""
     totals = (truth if target.threat is None else target.sides(truth)).sum(axis=0)
     return np.sort(totals, axis=1)[:, -2]

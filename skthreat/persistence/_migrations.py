@@ -105,9 +105,12 @@ def _finish_detector(detector: Any) -> None:
     import numpy as np
 
     from ..classifiers import CascadeClassifier
-    from ..decision import Calibrator
+    from ..decision import Calibrator, HeldOutScores
     from ..utils import split_pipeline
 
+    followed = detector.held_out_ is not None
+    if not followed and detector.threat_ is not None:
+        detector.held_out_ = HeldOutScores(*np.empty((4, 0)))
     detector.set_params(threshold=detector.threshold)
     _, cascade = split_pipeline(detector)
     if not isinstance(cascade, CascadeClassifier):
@@ -127,5 +130,5 @@ def _finish_detector(detector: Any) -> None:
     detector.calibration_ = Calibrator.average(detector.target_)
     # Its band followed a moved threshold, if it had held-out counts. It now stays there.
     is_moved = detector.threshold != "auto" or detector.targets_
-    if is_moved and detector.held_out_ is not None and detector.steps[-1][1] is cascade:
+    if is_moved and followed and detector.steps[-1][1] is cascade:
         cascade.band_thresholds_ = np.full((2, 1), detector.threshold_)

@@ -20,18 +20,18 @@ from ..decision import (
     Calibrator,
     DecisionRule,
     HeldOutScores,
+    OperatingPoint,
     Params,
     Target,
     Truth,
-    check_share,
     draw_folds,
     fit_steps,
     for_each_head,
     hold_out,
     logits_of,
+    smaller_sides,
     too_few_held_out,
 )
-from ..exceptions import UnreachableTargetError
 from ..utils import (
     Interval,
     Mask,
@@ -47,7 +47,6 @@ from ..utils import (
     is_texts,
     own_generator,
     pass_through,
-    quoted,
     split_pipeline,
 )
 from ._identity_swapper import IdentitySwapper
@@ -56,7 +55,6 @@ from ._training_rows import TrainingRows
 # From here on, cross-validation would add little to the held-out rows.
 _ENOUGH_ROWS = 5000
 _CHEAP_FOLDS, _COSTLY_FOLDS = 5, 3
-_OPERATING_POINT = ("threshold", *TARGETS)
 
 
 class DetectorPipeline(OwnsItsSteps, Pipeline):
@@ -245,7 +243,7 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val go together. Pass both, or neither.")
         target, truth = Target.read(y, count_rows(X), self.pos_label)
-        has_targets = any(self._wanted(target)[1])
+        has_targets = bool(self._operating_point.targets(target))
         column = find_text_column(X, self.text_column)
         rows = TrainingRows.of(target, column, X, truth, sample_weight, groups, params)
         rows, self.copies_ = rows.counted_once(self.drop_copies)
@@ -254,7 +252,9 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
         else:
             held_truth = target.encode(y_val, count_rows(X_val), "y_val")
             given = TrainingRows.of(target, column, X_val, held_truth)
-            splits = [(rows, given.counted_once(self.drop_copies)[0])] if len(held_truth) else []
+            if not smaller_sides(target, held_truth).any():
+                raise ValueError("y_val must hold both threats and harmless posts to calibrate on.")
+            splits = [(rows, given.counted_once(self.drop_copies)[0])]
         if has_targets and not splits:
             raise too_few_held_out()
 
@@ -348,55 +348,28 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
             rule = last.rule_  # It may have held out rows of its own.
         self._set_rule(rule if rule.threat is None else rule.at(rule.thresholds), {})
         self.tuned_threshold_ = self.threshold_
-        if cascade and (not isinstance(self.threshold, str) or any(self._wanted(target)[1])):
-            cascade.widen_band(self._choose_rule(or_nearest=True)[0].thresholds, logits)
+        wanted = self._operating_point
+        if cascade and (not isinstance(wanted.threshold, str) or wanted.targets(target)):
+            nearest = wanted.choose(self.rule_, self._counts, or_nearest=True)
+            cascade.widen_band(nearest.thresholds, logits)
             held_out()
         # Last, so that a target out of reach leaves a model that works.
-        self._set_rule(*self._choose_rule())
+        self._choose_rule()
 
-    def _wanted(self, target: Target) -> tuple[list[Any], list[dict[str, float]]]:
-        """Return, for each threshold, the number that is asked for and else the targets."""
-        numbers = [None] * target.shape[0]
-        if not isinstance(self.threshold, str):
-            DecisionRule(target).with_threshold(self.threshold)
-            numbers = for_each_head(self.threshold, target, "threshold")
-        targets: list[dict[str, float]] = [{} for _ in numbers]
-        for name in TARGETS:
-            if getattr(self, name) is not None:
-                for head, value in enumerate(for_each_head(getattr(self, name), target, name)):
-                    check_share(value, name)
-                    if value is not None and numbers[head] is None:
-                        targets[head][name] = value
-        return numbers, targets
+    @property
+    def _operating_point(self) -> OperatingPoint:
+        return OperatingPoint(*(getattr(self, name) for name in OperatingPoint._fields))
 
-    def _choose_rule(self, or_nearest: bool = False) -> tuple[DecisionRule, dict[str, Any]]:
-        """Return the rule for the present settings, and the targets that went into it."""
-        target, rule = self.target_, replace(self.rule_, threshold=self.tuned_threshold_)
-        numbers, targets = self._wanted(target)
-        if target.threat is None:
-            return rule, {}
-        for head, (wanted, usual) in enumerate(zip(targets, rule.thresholds, strict=True)):
-            try:
-                if wanted:
-                    numbers[head] = self._counts(head).choose(usual, **wanted)
-            except UnreachableTargetError as error:
-                if target.multilabel:
-                    error.label = target.classes.tolist()[head]
-                    error.args = (f"For the label {quoted(error.label)}: {error}",)
-                if not or_nearest:
-                    raise
-                numbers[head] = error.threshold
-        used = {name: getattr(self, name) for wanted in targets for name in wanted}
-        return rule.with_threshold(numbers), used
+    @property
+    def _counts(self) -> list[HeldOutScores]:
+        return self.held_out_ if self.target_.multilabel else [self.held_out_]
+
+    def _choose_rule(self) -> None:
+        wanted, usual = self._operating_point, replace(self.rule_, threshold=self.tuned_threshold_)
+        self._set_rule(wanted.choose(usual, self._counts), wanted.targets(self.target_))
 
     def _set_rule(self, rule: DecisionRule, targets: dict[str, Any]) -> None:
         self.rule_, self.threshold_, self.targets_ = rule, copy(rule.threshold), targets
-
-    def _counts(self, head: int) -> HeldOutScores:
-        counts = self.held_out_[head] if self.target_.multilabel else self.held_out_
-        if not counts:
-            raise too_few_held_out()
-        return counts
 
     def set_params(self, **params: Any) -> Self:
         """Change settings. On a fitted detector, the threshold follows at once.
@@ -415,12 +388,12 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
         ValueError
             If a fitted detector cannot take the threshold or the target. It then keeps its own.
         """
-        before = {name: getattr(self, name) for name in _OPERATING_POINT}
+        before = self._operating_point._asdict()
         super().set_params(**params)
         if self.__sklearn_is_fitted__() and before.keys() & params.keys():
             try:
                 check_params(self)
-                self._set_rule(*self._choose_rule())
+                self._choose_rule()
             except ValueError:
                 super().set_params(**before)
                 raise
@@ -446,14 +419,14 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
             `prevalence`, if it is set.
         """
         check_is_fitted(self)
-        shares = enumerate(for_each_head(self.prevalence, self.target_, "prevalence"))
-        if not self.target_.multilabel:
-            return self._counts(0).table(self.prevalence)
-        labels = self.target_.classes.tolist()
-        tables = {labels[n]: self.held_out_[n].table(p) for n, p in shares if self.held_out_[n]}
+        shares = for_each_head(self.prevalence, self.target_, "prevalence")
+        parts = zip(self.target_.classes.tolist(), self._counts, shares, strict=False)
+        tables = {label: counts.table(share) for label, counts, share in parts if counts}
         if not tables:
             raise too_few_held_out()
-        return pd.concat(tables, names=["label"])
+        return (
+            pd.concat(tables, names=["label"]) if self.target_.multilabel else tables.popitem()[1]
+        )
 
     def predict_proba(self, X: Any) -> Matrix:
         """Return calibrated probabilities, which the threshold does not change.

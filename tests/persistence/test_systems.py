@@ -49,6 +49,13 @@ def test_files_of_every_format_open_and_can_be_saved_again(example, reloaded):
         assert opened.predict(expected["posts"]).tolist() == expected["predictions"]
 
 
+def test_a_file_without_held_out_counts_takes_a_threshold_but_no_target():
+    model = load(EXAMPLES / "detector.skthreat")
+    assert model.set_params(threshold=0.9).threshold_ == 0.9
+    with pytest.raises(ValueError, match="this model has none"):
+        model.set_params(threshold="auto", min_recall=0.9)
+
+
 def test_the_detector_predicts_in_a_new_process_with_an_empty_cache_and_no_network(tmp_path):
     script = """if True:
         import json, sys

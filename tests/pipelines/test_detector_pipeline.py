@@ -141,6 +141,8 @@ def test_the_users_own_rows_are_calibrated_on_and_never_trained_on():
     assert np.abs(model.threat_score(X_val) - newer).mean() < 0.03
     with pytest.raises(ValueError, match="go together"):
         model.fit(X, y, X_val=X_val)
+    with pytest.raises(ValueError, match="both threats and harmless"):
+        model.fit(X, y, X_val=X_val, y_val=0 * y_val)
 
 
 class CrossFitted(Spy):
