@@ -1,7 +1,7 @@
 """Score a detector on six labels beside TF-IDF, and time six labels against one.
 
 python -m benchmarks.several_labels quality SET PROFILE
-python -m benchmarks.several_labels cost SET PROFILE [POSTS]
+python -m benchmarks.several_labels cost SET PROFILE
 python -m benchmarks.several_labels classes
 """
 
@@ -10,6 +10,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import roc_auc_score
 from sklearn.multiclass import OneVsRestClassifier
 
@@ -23,13 +24,16 @@ def load_table(name, split):
 
 
 def quality(name, profile):
-    train, (texts, truth) = load_table(name, "train"), load_table(name, "test")
     if profile == "tfidf":
         model = tfidf_baseline()
         model.steps[-1] = ("each", OneVsRestClassifier(model[-1]))
     else:
         model = make_detector(profile, random_state=0)
-    model.fit(*train)
+    print_scores(model.fit(*load_table(name, "train")), name)
+
+
+def print_scores(model, name):
+    texts, truth = load_table(name, "test")
     auc = 100 * roc_auc_score(truth, model.predict_proba(texts))
     sent = getattr(model[-1], "share_sent_", 0)
     print(
@@ -38,8 +42,8 @@ def quality(name, profile):
     print("highest score of an identity statement:", model.predict_proba(["I am a gay man."]).max())
 
 
-def cost(name, profile, n_posts=None):
-    texts, labels = (part[: n_posts and int(n_posts)] for part in load_table(name, "train"))
+def cost(name, profile):
+    texts, labels = load_table(name, "train")
     new = load_table(name, "test")[0]
     # Imports, word lists and the encoder's graph are paid for here, and by neither side.
     warm = make_detector(profile).set_params(validation_fraction=0)
@@ -52,6 +56,12 @@ def cost(name, profile, n_posts=None):
             [fit, min(timed(model.predict, new)[0] for _ in range(passes + 1))]
         )
     print("seconds to fit and to predict", seconds, "ratios", seconds["six"] / seconds["one"])
+    print_scores(model, name)
+    if profile == "accurate":
+        # With one seed, the default would train the very same encoder again.
+        trained = FrozenEstimator(model[-1].accurate_)
+        default = make_detector(random_state=0).set_params(classify__accurate=trained)
+        print_scores(default.fit(texts, labels), name)
 
 
 def classes():

@@ -199,16 +199,20 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         X_val: Any = None,
         y_val: Any = None,
         pos_label: Any = None,
+        sources: Any = None,
     ) -> Self:
         """Train on texts or a neighbour table; stop early on `X_val` and `y_val` if given.
 
         `pos_label` names the threat, which decides among a long post's windows. It defaults to 1
         or True for such labels, and else to every class but the commonest.
+
+        `sources` numbers posts alike that are copies of one; they count once toward the epochs.
         """
         rng = own_generator(self.random_state)
         Target.read(y, count_rows(X), pos_label)  # Before a download that may be long.
         checkpoint = read_checkpoint(self.model, self.revision).lowest(self.n_layers)
-        settings = self._resolve_auto(count_rows(X), checkpoint.config)
+        n_posts = count_rows(X) if sources is None else len(np.unique(sources))
+        settings = self._resolve_auto(n_posts, checkpoint.config)
         examples = prepare_table(settings, X, y, sample_weight, X_val, y_val, rng, pos_label)
         if self.join_share and examples.target.threat is not None:
             _join_to_harmless(examples, self.join_share, rng)

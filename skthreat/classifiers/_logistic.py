@@ -8,7 +8,8 @@ from threadpoolctl import threadpool_limits
 from ..decision import Target, Truth
 from ..utils import Matrix
 
-_MOST_STEPS, _TOLERANCE = 100, 1e-5
+# Two classes take about 25 steps. Several labels would take 70, but gain nothing after these.
+_MOST_STEPS, _TOLERANCE = 40, 1e-5
 # How fast the intercept moves: about as fast as the weight of a fairly common feature.
 _INTERCEPT_RATE = 20.0
 # More would help a rare label's ranking little, and blur the labels into each other.
