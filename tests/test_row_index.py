@@ -119,6 +119,8 @@ def test_the_cleaner_gives_a_series_that_a_vectoriser_can_read(column, table, as
 @pytest.mark.parametrize("column", ["text", ["text"]], ids=["column", "frame"])
 @pytest.mark.parametrize("name", ["KeywordMatcher", "JaccardNeighbourAugmenter"])
 def test_branches_are_joined_row_by_row(name, column, container, table, ask):
+    if container == "polars":
+        pytest.importorskip("sklearn", "1.9", "Before it, ColumnTransformer fails on polars 2.")
     step = getattr(skthreat, name)(**SETTINGS[name])
     alone = np.asarray(clone(step).fit_transform(list(table["text"])))
     union = make_union(make_pipeline(TweetCleaner(), step), clone(step))
