@@ -19,6 +19,7 @@ DATA = Path(os.environ.get("SKTHREAT_DATA", ROOT.parent / "shared" / "data"))
 RESULTS = Path(__file__).parent / "results"
 PEERS_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+ROBERTA = "FacebookAI/roberta-base"
 MODERNBERT = "answerdotai/ModernBERT-base"
 SETS = ["exchange", "hacker", "insults", "sexism", "racism", "offensive", "davidson", "german"]
 AUDITED = ["davidson", "offensive"]

@@ -14,7 +14,7 @@ from benchmarks.common import RESULTS, SETS, hold_out, load, macro_f1
 from experiments.quality import path_of
 from skthreat.decision import Calibrator, DecisionRule, Target
 
-PEERS = ["tfidf", "fasttext", "setfit", "fine-tuned"]
+PEERS = ["tfidf", "fasttext", "setfit", "fine-tuned", "roberta"]
 WITH_EVERY_PEER = ["insults", "sexism"]
 
 

@@ -1,27 +1,30 @@
-"""The peer to beat on quality: MiniLM fine-tuned in torch with bf16."""
+"""The peers to beat on quality: MiniLM and roberta-base, fine-tuned in torch with bf16."""
 
 import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
-from benchmarks.common import MINILM
+from benchmarks.common import MINILM, ROBERTA
 
 BATCH_SIZE = 32
 
 
 class FineTuned:
+    model, learning_rate = MINILM, 1e-4
+
     def fit(self, texts, labels):
         torch.manual_seed(0)
-        self.tokenizer = AutoTokenizer.from_pretrained(MINILM)
-        self.encoder = AutoModel.from_pretrained(MINILM).train()
+        self.tokenizer = AutoTokenizer.from_pretrained(self.model)
+        self.encoder = AutoModel.from_pretrained(self.model).train()
         _, labels, counts = np.unique(labels, return_inverse=True, return_counts=True)
         self.head = torch.nn.Linear(self.encoder.config.hidden_size, len(counts))
         weights = torch.tensor(np.sqrt(counts.mean() / counts), dtype=torch.float32)
         optimizer = torch.optim.AdamW(
             [
-                {"params": self.encoder.parameters(), "lr": 1e-4},
+                {"params": self.encoder.parameters(), "lr": self.learning_rate},
                 {"params": self.head.parameters(), "lr": 1e-3},
-            ]
+            ],
+            fused=True,
         )
         tokens = self._tokenize(texts)
         rng = np.random.default_rng(0)
@@ -58,6 +61,10 @@ class FineTuned:
             states = self.encoder(**batch).last_hidden_state
         mask = batch["attention_mask"].unsqueeze(-1)
         return self.head((states.float() * mask).sum(1) / mask.sum(1))
+
+
+class FineTunedRoberta(FineTuned):
+    model, learning_rate = ROBERTA, 3e-5
 
 
 def _batches_by_length(tokens, rng):

@@ -13,6 +13,7 @@ from benchmarks.common import AUDITED, RESULTS, SETS, hold_out, load, timed
 PEERS = {
     "tfidf": "benchmarks.common:tfidf_baseline",
     "fine-tuned": "benchmarks.peers.fine_tuned:FineTuned",
+    "roberta": "benchmarks.peers.fine_tuned:FineTunedRoberta",
     "fasttext": "benchmarks.peers.fast_text:FastText",
     "setfit": "benchmarks.peers.set_fit:SetFit",
 }

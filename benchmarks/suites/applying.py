@@ -1,7 +1,7 @@
 """Fitted models at work. A class's docstring is the caption of its table."""
 
 import skthreat
-from benchmarks.common import MINILM, MODERNBERT
+from benchmarks.common import MINILM, MODERNBERT, ROBERTA
 from benchmarks.suites._models import detector, fast_text, network, tfidf, torch_peer
 from benchmarks.suites._race import Race as _Race
 
@@ -103,7 +103,7 @@ class Roberta(_Transformers):
     """Beside fine-tuned roberta-base"""
 
     ours = {name: _profile(name) for name in ("balanced", "accurate")}
-    peers = {"roberta-base": torch_peer("classifier", "FacebookAI/roberta-base")}
+    peers = {"roberta-base": torch_peer("classifier", ROBERTA)}
     # Small enough to stay within the test splits.
     inputs, precisions = [("sexism", 500), ("offensive", 250), ("insults", 250)], ["bf16"]
 
