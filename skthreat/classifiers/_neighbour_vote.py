@@ -4,7 +4,7 @@ import numpy as np
 
 from .._neural import Examples, index_table
 from ..decision import Target
-from ..neighbours import NEAR_COPY, comparable_words
+from ..neighbours import NEAR_COPY, WordSets, comparable_words
 from ..utils import NO_NEIGHBOUR, Mask, Matrix, Rows, Texts, distinct
 from ._known_vectors import KnownVectors
 
@@ -38,12 +38,8 @@ def vote(table: Texts, labels: KnownVectors, target: Target) -> Matrix:
 
 
 def _copies(texts: Texts, posts: Rows, neighbours: Rows) -> Mask:
-    words = [set(text.split()) for text in comparable_words(texts)]
-
-    def is_copy(first: set[str], second: set[str]) -> bool:
-        shared = len(first & second)
-        return shared / max(len(first) + len(second) - shared, 1) >= NEAR_COPY
-
-    pairs = zip(posts.tolist(), neighbours.tolist(), strict=True)
-    found = [is_copy(words[post], words[other]) for post, others in pairs for other in others]
-    return np.array(found, dtype=bool).reshape(neighbours.shape)
+    sets = WordSets(set(text.split()) for text in comparable_words(texts))
+    copies = np.empty(neighbours.shape, dtype=bool)
+    for rank, others in enumerate(neighbours.T):
+        copies[:, rank] = sets.jaccard(posts, others) >= NEAR_COPY
+    return copies

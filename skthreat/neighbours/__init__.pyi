@@ -8,3 +8,4 @@ from ._copies import comparable_words as comparable_words
 from ._copies import find_copies as find_copies
 from ._copies import post_sources as post_sources
 from ._similarity_join import similar_to_known as similar_to_known
+from ._word_sets import WordSets as WordSets

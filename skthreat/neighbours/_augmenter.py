@@ -26,7 +26,8 @@ from ..utils import (
     own_generator,
 )
 from ._cosine import CosineIndex
-from ._jaccard import JaccardIndex, Similarities
+from ._jaccard import JaccardIndex
+from ._nearest import Similarities
 
 
 class JaccardNeighbourAugmenter(DropsDerivedState, TextInputMixin, TransformerMixin, BaseEstimator):

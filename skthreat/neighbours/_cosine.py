@@ -8,8 +8,8 @@ import numpy as np
 import regex
 from scipy import sparse
 
-from ..utils import NO_NEIGHBOUR, Rows, Texts, progress_bar
-from ._jaccard import Similarities
+from ..utils import Rows, Texts
+from ._nearest import Contenders, Similarities, nearest
 from ._word_sets import incidence, with_letter_pairs
 
 _WORD = regex.compile(r"\w+")
@@ -30,24 +30,19 @@ class CosineIndex:
 
     def search(self, texts: Texts, k: int, *, twins: bool) -> tuple[Rows, Similarities]:
         """As `JaccardIndex.search`."""
-        indices = np.full((len(texts), k), NO_NEIGHBOUR, dtype=np.intp)
-        similarities = np.zeros((len(texts), k))
-        if not k or not self._vocabulary:
-            return indices, similarities
+        chunks = self._contenders(texts, k, twins) if k and self._vocabulary else ()
+        return nearest(chunks, len(texts), k)
+
+    def _contenders(self, texts: Texts, k: int, twins: bool) -> Iterator[Contenders]:
         queries, n_posts = self._unit_rows(texts), self._by_word.shape[1]
         step, last = max(_PAIRS_AT_ONCE // n_posts, 1), min(k, n_posts)
-        with progress_bar("Finding neighbours", len(texts), "post") as bar:
-            for start in range(0, len(texts), step):
-                scores = (queries[start : start + step] @ self._by_word).toarray().round(_DIGITS)
-                if not twins:
-                    scores[scores == 1] = 0
-                floors = np.partition(scores, -last, axis=1)[:, [-last]]
-                contenders = (scores >= floors) & (scores > 0)
-                for row, (own, posts) in enumerate(zip(scores, contenders, strict=True), start):
-                    best = np.flatnonzero(posts)[np.argsort(-own[posts], kind="stable")[:k]]
-                    indices[row, : len(best)], similarities[row, : len(best)] = best, own[best]
-                bar.update(len(scores))
-        return indices, similarities
+        for start in range(0, len(texts), step):
+            scores = (queries[start : start + step] @ self._by_word).toarray().round(_DIGITS)
+            if not twins:
+                scores[scores == 1] = 0
+            floors = np.partition(scores, -last, axis=1)[:, [-last]]
+            rows, posts = np.divmod(np.flatnonzero((scores >= floors) & (scores > 0)), n_posts)
+            yield start + rows, posts, scores[rows, posts]
 
     def _unit_rows(self, texts: Texts) -> sparse.csr_array:
         known, sizes = incidence(_word_sets(texts), self._vocabulary)

@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, starmap
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..utils import NO_NEIGHBOUR, Rows, Texts, progress_bar
-from ._word_sets import incidence, set_hashes, word_sets
+from ..utils import Rows, Texts
+from ._nearest import Contenders, Similarities, nearest
+from ._word_sets import incidence, jaccard, set_hashes, word_sets
 
-Similarities = NDArray[np.float64]
 # For some pairs of a query and a pool post: the queries, the posts, and the words they share.
 Pairs = tuple[Rows, Rows, Rows]
 
@@ -38,31 +38,20 @@ class JaccardIndex:
     def search(
         self, texts: Texts, k: int, *, twins: bool, n_candidates: int | None, seed: int
     ) -> tuple[Rows, Similarities]:
-        """Return each text's k nearest pool posts and their similarities, nearest first.
-
-        Ties go to the earlier post; a place that no post fills has index -1 and similarity 0.
-        `twins` admits posts with the very same word set.
-        """
-        indices = np.full((len(texts), k), NO_NEIGHBOUR, dtype=np.intp)
-        similarities = np.zeros((len(texts), k))
+        """Return what `nearest` does. `twins` admits posts with the very same word set."""
         if 0 in (k, n_candidates, len(texts)) or not self._vocabulary:
-            return indices, similarities
+            return nearest((), len(texts), k)
         queries, sizes = incidence(word_sets(texts), self._vocabulary)
         if n_candidates is None or n_candidates >= len(self._sizes):
             chunks = self._contenders(queries, sizes, k, twins)
         else:
             chunks = self._drawn(queries, set_hashes(word_sets(texts)), n_candidates, seed)
-        with progress_bar("Finding neighbours", len(texts), "post") as bar:
-            for rows, posts, shared in chunks:
-                scores = shared / np.maximum(sizes[rows] + self._sizes[posts] - shared, 1)
-                order = np.lexsort((posts, -scores, rows))
-                order = order[((scores > 0) & (twins | (scores < 1)))[order]]
-                ranks = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
-                best = order[ranks < k]
-                place = rows[best], ranks[ranks < k]
-                indices[place], similarities[place] = posts[best], scores[best]
-                bar.update(rows.max(initial=bar.n) - bar.n)
-        return indices, similarities
+
+        def scored(rows: Rows, posts: Rows, shared: Rows) -> Contenders:
+            scores = jaccard(shared, sizes[rows], self._sizes[posts])
+            return rows, posts, scores * (twins | (scores < 1))
+
+        return nearest(starmap(scored, chunks), len(texts), k)
 
     def _contenders(
         self, queries: sparse.csr_array, sizes: Rows, k: int, twins: bool

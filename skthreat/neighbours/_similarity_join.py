@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ..utils import Rows, Texts
-from ._word_sets import incidence, word_sets
+from ._word_sets import WordSets, incidence, word_sets
 
 _PAIRS_AT_ONCE = 1 << 20
 _WORDS_AT_ONCE = 1 << 23
@@ -50,14 +50,12 @@ def cut_chains(texts: Texts, groups: Rows) -> Rows:
     _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
     leaders = firsts[members]
     rows = np.flatnonzero(np.bincount(groups)[groups] > _SHORT_CHAIN)
-    words = dict.fromkeys(chain.from_iterable(word_sets(texts[rows])))
-    sets, sizes = incidence(word_sets(texts[rows]), {word: n for n, word in enumerate(words)})
+    sets = WordSets(word_sets(texts[rows]))
     leaders[rows], left = rows, np.arange(len(rows))
     for _ in range(_MOST_CUTS):
         _, firsts, members = np.unique(groups[rows[left]], return_index=True, return_inverse=True)
         heads = left[firsts[members]]
-        shared = (sets[left] * sets[heads]).sum(axis=1)
-        alike = shared >= _ALIKE * (sizes[left] + sizes[heads] - shared)
+        alike = sets.jaccard(left, heads) >= _ALIKE
         leaders[rows[left[alike]]] = rows[heads[alike]]
         if not len(left := left[~alike]):
             break

@@ -10,7 +10,7 @@ import regex
 from scipy import sparse
 
 from ..text import UNSPACED_LETTER
-from ..utils import Rows
+from ..utils import Matrix, Rows
 
 _LETTER = regex.compile(UNSPACED_LETTER, regex.VERSION1)
 # One such letter alone is more often part of an emoticon.
@@ -53,6 +53,25 @@ def incidence(
     ones = np.ones(len(rows), dtype=np.float32)
     matrix = sparse.csr_array((ones, (rows, columns[columns >= 0])), (len(sizes), len(vocabulary)))
     return matrix, np.array(sizes, dtype=np.intp)
+
+
+class WordSets:
+    """Sets of words, to compare pair by pair."""
+
+    def __init__(self, sets: Iterable[set[str]]) -> None:
+        sets = list(sets)
+        vocabulary = {word: column for column, word in enumerate(set[str]().union(*sets))}
+        self._matrix, self._sizes = incidence(sets, vocabulary)
+
+    def jaccard(self, left: Rows, right: Rows) -> Matrix:
+        """Return the similarity of each set in `left` to its partner in `right`."""
+        shared = (self._matrix[left] * self._matrix[right]).sum(axis=1).astype(np.intp)
+        return jaccard(shared, self._sizes[left], self._sizes[right])
+
+
+def jaccard(shared: Rows, sizes: Rows, other_sizes: Rows) -> Matrix:
+    """Return shared words over all words of each pair of sets; 0 for two empty ones."""
+    return shared / np.maximum(sizes + other_sizes - shared, 1)
 
 
 def set_hashes(sets: Iterable[set[str]]) -> Rows:
