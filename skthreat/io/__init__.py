@@ -41,7 +41,9 @@ from ._exports._post import make_post as make_post
 from ._exports._post import paragraphs as paragraphs
 from ._exports._post import parse_time as parse_time
 from ._exports._x import x_post as x_post
-from ._formats import has_fixed_columns as has_fixed_columns
+from ._formats import MAY_GAIN_COLUMNS as MAY_GAIN_COLUMNS
+from ._formats import is_pipe as is_pipe
+from ._formats import rereadable as rereadable
 from ._joining import match_classes as match_classes
 from ._label_tables import LABEL_PREFIX as LABEL_PREFIX
 from ._label_tables import is_shares as is_shares

@@ -23,8 +23,10 @@ from ..utils import JSON_ENCODER, atomic_write, listed, printable
 from ._arrow import CommonSchema, conform, to_table
 from ._columns import column_values
 from ._csv_output import write_csv, write_csv_rows, write_header
+from ._formats import MAY_GAIN_COLUMNS
 
 OUTPUT_ENDINGS = (".csv", ".jsonl", ".ndjson", ".parquet")
+_OVERFLOW = "late_fields"
 
 # A pipe may end at a terminal. Line ends and marks of direction are common, and command nothing.
 _COMMANDS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
@@ -76,7 +78,9 @@ def write_rows(path: str | os.PathLike[str] | None = None) -> Iterator[RowWriter
     path : str, path or None, default=None
         A file that ends in .csv, .jsonl, .ndjson or .parquet. None or "-" writes CSV to
         standard output, each chunk at once; for a terminal or a pipe, with control characters
-        spelled out.
+        spelled out. The first chunk then fixes the header. If it comes from JSON that goes on, a
+        last column, ``late_fields``, takes any further fields as a JSON object. Otherwise a new
+        column is a `ValueError`.
 
     Yields
     ------
@@ -143,23 +147,20 @@ class _StandardOutput:
 
     def __init__(self) -> None:
         self._names: list[str] = []
-        self._left_out: set[str] = set()
+        self._overflow: str | None = None
         self._has_spelled_out = False
 
     def write(self, rows: pd.DataFrame) -> None:
-        table = to_table(rows)
         lines = io.BytesIO()
         if not self._names:
-            self._names = table.column_names
+            self._names = list(map(str, rows.columns))
+            if rows.attrs.get(MAY_GAIN_COLUMNS):
+                self._overflow = _OVERFLOW
+                while self._overflow in self._names:
+                    self._overflow += "_"
+                self._names.append(self._overflow)
             write_header(self._names, lines)
-        if late := sorted(set(table.column_names) - {*self._names, *self._left_out}):
-            self._left_out.update(late)
-            warnings.warn(
-                f"The columns {listed(late)} first came after the header was printed, and are "
-                "left out. Name an output file to keep them.",
-                ReadWarning,
-                stacklevel=3,
-            )
+        table = to_table(self._with_late_fields(rows))
         types = dict(zip(table.column_names, table.schema.types, strict=True))
         schema = pa.schema({name: types.get(name, pa.string()) for name in self._names})
         write_csv_rows(conform(table, schema), lines)
@@ -167,6 +168,22 @@ class _StandardOutput:
         sys.stdout.flush()
         sys.stdout.buffer.write(harmless)
         sys.stdout.buffer.flush()
+
+    def _with_late_fields(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Move the columns that the header lacks into one, of JSON objects."""
+        known = set(self._names) - {self._overflow}
+        if not (late := [name for name in rows.columns if str(name) not in known]):
+            return rows
+        if self._overflow is None:
+            raise ValueError(
+                f"The columns {listed(late)} are not in the header that was printed. Give the "
+                "first table all columns, or name an output file."
+            )
+        fields = [
+            {name: cell for name, cell in zip(late, row, strict=True) if cell is not None} or None
+            for row in zip(*(column_values(rows, name) for name in late), strict=True)
+        ]
+        return rows.drop(columns=late).assign(**{self._overflow: fields})
 
     def _harmless(self, lines: bytes) -> bytes:
         if sys.stdout.isatty():

@@ -5,8 +5,6 @@ import sys
 import warnings
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
-from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +12,11 @@ import pandas as pd
 
 from ..io import (
     CHUNK_SIZE,
+    MAY_GAIN_COLUMNS,
     Part,
     ReadWarning,
     check_output,
-    has_fixed_columns,
+    is_pipe,
     is_redirected,
     list_parts,
     write_rows,
@@ -116,11 +115,11 @@ def score_files(
     to_file = output not in (None, "-")
     if output is not None and to_file:
         check_output(output, overwrite=overwrite, inputs=[part.path for part in parts])
-    firsts = [first for first, *_ in listings]
-    if not to_file and is_redirected():
-        columns = _columns_of(parts, scorer, options, whole=True)
-    else:
-        columns = _columns_of(firsts, scorer, options) if len(names) > 1 else []
+    header, has_file = None, not all(is_pipe(part.path) for part in parts)
+    if to_file and len(names) > 1:  # An input with no posts fails here, and not after hours.
+        _header_of([first for first, *_ in listings], scorer, options)
+    elif not to_file and (len(parts) > 1 or (has_file and is_redirected())):
+        header = _header_of(parts, scorer, options, whole=is_redirected())
     options |= {"chunk_size": min(size, CHUNK_SIZE)}
     chunks = (chunk for part in parts for chunk in chunks_for(scorer.inputs, part, **options))
 
@@ -132,10 +131,11 @@ def score_files(
         scored = stack.enter_context(closing(_scored(scorer, batches_of(chunks, size), scheduler)))
         bar = stack.enter_context(progress_bar("Scoring", 0, " posts"))
         for batch, results in scored:
-            if columns:
+            if header is not None:
                 # Standard output's header is fixed by the first table that it gets.
-                batch.tables.insert(0, pd.DataFrame(columns=columns, dtype=object))
-                columns = []
+                columns = header.columns.union(batch.tables[0].columns, sort=False)
+                batch.tables.insert(0, header.reindex(columns=columns))
+                header = None
             for rows, share in batch.split(results):
                 writer.write(rows, share)
             survey.add(scorer.inputs.texts(batch.posts))
@@ -161,18 +161,24 @@ def _scored(
         yield from score_on_cluster(scorer, batches, scheduler)
 
 
-def _columns_of(
+def _header_of(
     parts: list[Part], scorer: PostScorer, options: dict[str, Any], *, whole: bool = False
-) -> list[str]:
-    """Return the columns of all files. One with no posts fails here, and not after hours.
+) -> pd.DataFrame:
+    """Return an empty table with the files' first columns, marked if more may come.
 
     With `whole`, JSON is read to its end, since any line may bring a field.
     """
     names: dict[str, None] = {}
+    files = [part for part in parts if not is_pipe(part.path)]
+    may_gain = len(files) < len(parts)
     with warnings.catch_warnings(action="ignore", category=ReadWarning):  # They will come again.
-        for part in parts:
-            if part.path != "-" and (path := Path(part.path)).is_file():  # A pipe is read once.
-                n_chunks = None if whole and not has_fixed_columns(path) else 1
-                for chunk, _ in islice(chunks_for(scorer.inputs, part, **options), n_chunks):
-                    names |= dict.fromkeys(chunk.rows)
-    return list(names)
+        for part in files:
+            for chunk, _ in chunks_for(scorer.inputs, part, **options):
+                names |= dict.fromkeys(chunk.rows)
+                goes_on = chunk.rows.attrs.get(MAY_GAIN_COLUMNS, False)
+                if not (whole and goes_on):
+                    may_gain |= goes_on
+                    break
+    header = pd.DataFrame(columns=list(names), dtype=object)
+    header.attrs[MAY_GAIN_COLUMNS] = may_gain
+    return header

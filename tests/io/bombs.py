@@ -56,16 +56,17 @@ def ods(post, repeats):
     )
 
 
-def repeated(post, count, *, in_one_row=False):
-    """Return Parquet that stores a post once, and whose readers see plain strings."""
+def repeated(post, count, *, in_one_row=False, as_dictionary=False):
+    """Return Parquet that stores a post once."""
     column = pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int8()), count), [post])
     column = pa.ListArray.from_arrays([0, count], column) if in_one_row else column
-    return parquet({"text": column}, store_schema=False)
+    return parquet({"text": column}, store_schema=as_dictionary)
 
 
 def bombs():
     """Return each file's name, its content, and what its refusal says."""
     sparse = {"text": {"0": "a"}} | {f"c{n}": {str(n): 1} for n in range(50_000)}
+    objects = pa.StructArray.from_arrays([pa.repeat(True, 2_000_000)], ["a"])
     far = '<row r="1000000"><c r="CA1000000"><v>1</v></c></row>'
     return {
         # Compressed streams may follow one another.
@@ -80,7 +81,16 @@ def bombs():
         "posts.parquet": (repeated("a" * 900_000, 10_000), GROWS),
         "rows.parquet": (repeated("a", 20_000_000), GROWS),
         "value.parquet": (repeated("a" * 40_000_000, 100), "limit is 1,000,000"),
-        "list.parquet": (repeated("a" * 900_000, 3_000, in_one_row=True), "needs more memory"),
+        "list.parquet": (repeated("a" * 900_000, 3_000, in_one_row=True), GROWS),
+        "category.parquet": (repeated("a" * 900_000, 3_000, as_dictionary=True), GROWS),
+        "nested.parquet": (
+            repeated("a" * 900_000, 3_000, in_one_row=True, as_dictionary=True),
+            GROWS,
+        ),
+        "objects.parquet": (
+            parquet({"text": pa.ListArray.from_arrays([0, len(objects)], objects)}),
+            GROWS,
+        ),
         "packed.xlsx": (xlsx("", "a" * 50_000_000), GROWS),
         "shared.xlsx": (
             xlsx('<row><c t="s"><v>1</v></c></row>' * 9_000, "a" * 900_000),

@@ -5,8 +5,10 @@ import random
 import re
 import tracemalloc
 import warnings
+from types import SimpleNamespace
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from skthreat import make_detector
@@ -23,6 +25,13 @@ for path in sys.argv[1:]:
         print((load if path.endswith(".skthreat") else read_posts)(path))
     except ValueError as error:
         print(error)
+"""
+PRINT_PEAKS = """
+import os, re
+from pathlib import Path
+from skthreat.io._formats._parquet import _idle
+for process in ("self", _idle[os.getpid()].process.pid):
+    print(re.search(r"VmHWM:\\s*(\\d+)", Path(f"/proc/{process}/status").read_text())[1])
 """
 PRINT_COMMANDS = """
 import sys
@@ -68,6 +77,45 @@ def test_the_command_line_refuses_each_kind(refused, save, tmp_path):
     lines = run_capped(PRINT_COMMANDS, *(path for pair in pairs for path in pair))
     assert_each_is_refused(paths, lines, refused)
     assert not list(paths[0].parent.glob("*.*.csv"))
+
+
+def test_parquet_is_refused_in_bounded_memory_with_no_cap_of_the_users(refused):
+    code = PRINT_REFUSALS + PRINT_PEAKS
+    paths = [path for path in refused if path.stem in ("list", "category", "nested")]
+    *lines, own, workers = run_capped(code, *paths)
+    assert_each_is_refused(paths, lines, refused)
+    # The cap of this test is far higher, and each file asks for 2.7 GB.
+    assert int(own) < 600_000
+    assert int(workers) < 450_000
+
+
+def test_parquet_files_are_read_side_by_side_and_after_one_is_left_half_read(save):
+    posts = [[f"{name} {number}" for number in range(9)] for name in "ab"]
+    paths = [save(f"{own[0]}.parquet", parquet({"text": own})) for own in posts]
+    assert list(next(read_chunks(paths[0], chunk_size=2)).texts) == posts[0][:2]
+    pairs = zip(*(read_chunks(path, chunk_size=1) for path in paths), strict=True)
+    assert [(a.texts[0], b.texts[0]) for a, b in pairs] == list(zip(*posts, strict=True))
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_parquet_of_every_kind_of_column_is_read_as_arrow_reads_it(save, monkeypatch, platform):
+    if platform != "linux":
+        monkeypatch.setattr("skthreat.io._formats._parquet.sys", SimpleNamespace(platform=platform))
+    words = pa.array(["a", None, "bc"] * 100)
+    columns = {
+        "text": ["a post"] * 300,
+        "kind": words.dictionary_encode(),
+        "numbers": pa.array(range(300)).dictionary_encode(),
+        "tags": pa.ListArray.from_arrays(range(301), words.dictionary_encode()),
+        "counts": pa.array([{"a": 1}, None, {}] * 100, pa.map_(pa.string(), pa.int8())),
+        "user": [{"name": "a", "ids": [1]}, None, {}] * 100,
+        "vector": pa.array([[1, 2]] * 300, pa.list_(pa.float32(), 2)),
+        "id": pa.array([b"a" * 16] * 300, pa.uuid()),
+        "nothing": pa.nulls(300),
+    }
+    path = save("a.parquet", parquet(columns, row_group_size=110))
+    tables = [pa.Table.from_pandas(chunk.rows) for chunk in read_chunks(path)]
+    assert pa.concat_tables(tables).to_pylist() == pq.read_table(path).to_pylist()
 
 
 def peak_memory(function, *arguments):

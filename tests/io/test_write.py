@@ -110,13 +110,23 @@ def test_csv_changes_a_cell_by_one_apostrophe_at_most(tmp_path_factory, texts):
         assert not row["text"].strip().startswith(("=", "@"))
 
 
-def test_standard_output_prints_each_chunk_at_once_and_warns_of_late_columns(capsys):
+def test_standard_output_prints_each_chunk_at_once_and_drops_no_column(capsys):
     with write_rows("-") as writer:
         writer.write(pd.DataFrame({"text": ["a"], "n": [1]}))
         assert capsys.readouterr().out == 'text,n\n"a",1\n'
-        with pytest.warns(ReadWarning, match='"late"'):
+        with pytest.raises(ValueError, match='"late"'):
             writer.write(pd.DataFrame({"late": [2], "text": ["b"]}))
-    assert capsys.readouterr().out == '"b",\n'
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("own", ["n", "late_fields"])
+def test_standard_output_keeps_the_late_fields_of_json(save, capsys, own):
+    late = [{}, {"a": {"k": [1]}, "b": 2**70}, {}, {"b": "=1"}, {"late_fields_": False}]
+    records = [{"text": "a", own: 1} | fields for fields in late]
+    copy(save("a.jsonl", "\n".join(map(json.dumps, records))), "-")
+    header, *rows = csv.reader(io.StringIO(capsys.readouterr().out))
+    assert header == ["text", own, "score", "late_fields" + "_" * (own != "n")]
+    assert [json.loads(row[-1] or "{}") for row in rows] == late
 
 
 def test_a_pipe_gets_no_commands_for_a_terminal_and_a_file_gets_the_text_whole(tmp_path):

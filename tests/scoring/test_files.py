@@ -97,3 +97,26 @@ def test_redirected_output_keeps_the_fields_that_come_late(detector, tmp_path):
     scored = pd.read_csv(tmp_path / "out.csv")
     assert list(scored) == ["text", "late", "prediction", "score"]
     assert scored["late"].dropna().to_dict() == {300: "kept"}
+
+
+@pytest.mark.parametrize("inputs", [["-"], ["posts.jsonl"], ["posts.csv", "-"], ["-", "posts.csv"]])
+def test_a_stream_keeps_the_fields_that_come_late(detector, tmp_path, capsys, monkeypatch, inputs):
+    rows = [{"text": "Patch now"}] * 300 + [{"text": "Lunch", "late": "kept"}]
+    (tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    monkeypatch.setattr("skthreat.scoring._files.is_redirected", lambda: False)
+    with (tmp_path / "posts.jsonl").open() as file:
+        monkeypatch.setattr("sys.stdin", file)
+        score_files(detector, inputs)
+    scored = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert len(scored) == 301 + 700 * (len(inputs) - 1)
+    last = scored.iloc[1000 if inputs[0] == "posts.csv" else 300]
+    assert json.loads(last["late_fields"])["late"] == "kept"
+
+
+def test_a_pipe_gets_the_columns_of_all_files_of_a_folder(detector, tmp_path, capsys, monkeypatch):
+    (tmp_path / "z.jsonl").write_text('{"body": "you fool", "votes": 12}\n')
+    monkeypatch.setattr("skthreat.scoring._files.is_redirected", lambda: False)
+    score_files(detector, ".")
+    out = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert list(out) == ["id", "body", "votes", "prediction", "score"]
+    assert out["votes"].dropna().to_dict() == {700: 12}

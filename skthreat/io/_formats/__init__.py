@@ -1,6 +1,7 @@
 """One module per file format. Each turns a file into batches of rows."""
 
-from ._batches import Batch
-from ._open import has_fixed_columns, has_table_ending, read_batches
+from ._batches import MAY_GAIN_COLUMNS, Batch
+from ._open import has_table_ending, read_batches
+from ._pipes import is_pipe, rereadable
 
-__all__ = ["Batch", "has_fixed_columns", "has_table_ending", "read_batches"]
+__all__ = ["MAY_GAIN_COLUMNS", "Batch", "has_table_ending", "is_pipe", "read_batches", "rereadable"]

@@ -11,6 +11,8 @@ Row = TypeVar("Row")
 
 FIRST_BATCH_ROWS = 256  # Few, so that the first result comes at once.
 BATCH_CHARACTERS = 16_000_000  # Keeps memory flat when rows are long.
+# In a table's `attrs`: later rows of its file may bring more columns.
+MAY_GAIN_COLUMNS = "may_gain_columns"
 
 
 class Batch(NamedTuple):

@@ -1,14 +1,11 @@
 """Workbooks: which sheet holds the posts, and its rows."""
 
-import os
 import pickle
-import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen
+from subprocess import PIPE
 from typing import IO, Any
 
 from ...utils import flag, listed, quoted
@@ -16,9 +13,9 @@ from .._limits import MAX_DOCUMENT_SIZE, most_decoded
 from .._source import Source
 from ._batches import Batch
 from ._grid import HEAD_ROWS, Cells, find_header, find_table, grid_batches
+from ._scripts import start_script
 from ._unpack import check_growth, size_of
 
-_WORKER = Path(__file__).with_name("_workbook_worker.py")
 _BYTES_A_SECOND = 25_000_000  # Of the limit on memory: ten seconds for a small file.
 
 
@@ -26,10 +23,7 @@ def excel_batches(file: IO[bytes], source: Source, size: int) -> Iterator[Batch]
     """Read the sheet that the user chose, or else the one that has a text column."""
     _check_size(file, source)
     memory = most_decoded(size_of(file))
-    # Without -P, this folder's _json.py would hide the standard library's.
-    command = [sys.executable, "-P", str(_WORKER)]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "RUST_BACKTRACE": "0"}
-    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment) as worker:
+    with start_script("_workbook_worker.py", PIPE, PIPE, RUST_BACKTRACE="0") as worker:
         try:
             file.seek(0)
             caps = memory, memory // _BYTES_A_SECOND

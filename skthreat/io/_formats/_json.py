@@ -17,7 +17,7 @@ from .._labelling_tools import find_tool
 from .._limits import MAX_COLUMNS, MAX_DOCUMENT_SIZE
 from .._parse_json import ASSIGNMENT, parse_document, parse_json
 from .._source import Source
-from ._batches import Batch, batched
+from ._batches import MAY_GAIN_COLUMNS, Batch, batched
 from ._grid import check_width
 
 Value = tuple[int, Any, int]  # The line on which it starts, the value, and its length as text.
@@ -39,16 +39,28 @@ def json_batches(
     opening = list(islice(values, 2))
     if not opening:
         raise source.error("has no line of valid JSON.")
-    values = chain(opening, values)
+    values, has_ended = chain(opening, values), False
+
+    def to_the_end(rows: Iterable[Any]) -> Iterator[Any]:
+        nonlocal has_ended
+        yield from rows
+        has_ended = True
+
+    def frame(records: list[Record]) -> pd.DataFrame:
+        rows = _frame(records, source)
+        if not has_ended:
+            rows.attrs[MAY_GAIN_COLUMNS] = True
+        return rows
+
     if export := find_export([value for _, value, _ in opening], source):
-        for pairs in batched(_export_posts(values, export, source), size):
-            yield Batch(_frame([row for row, _ in pairs], source), [post for _, post in pairs])
+        for pairs in batched(to_the_end(_export_posts(values, export, source)), size):
+            yield Batch(frame([row for row, _ in pairs]), [post for _, post in pairs])
         return
     if len(opening) == 1:
         line, value, length = opening[0]
         values = iter([(line, _unwrapped(value, source), length)])
-    for records in batched(_records(values, source), size):
-        yield Batch(_frame(records, source))
+    for records in batched(to_the_end(_records(values, source)), size):
+        yield Batch(frame(records))
 
 
 def _is_document(head: list[str]) -> bool:

@@ -1,11 +1,12 @@
 """Opening a file and handing it to the reader of its format."""
 
 import errno
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
+from io import FileIO
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from ...exceptions import EmptyFileError
 from ...utils import quoted
@@ -18,6 +19,7 @@ from ._json import is_json, json_batches
 from ._lines import plain_batches, read_lines, take_head
 from ._marked_lines import find_line_reader
 from ._parquet import parquet_batches
+from ._pipes import open_input
 from ._unpack import inner_ending, spooled, unpacked
 
 _ENDINGS = {
@@ -32,13 +34,13 @@ _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": 
 def read_batches(path: str, source: Source, size: int) -> Iterator[Batch]:
     """Yield the rows of a file, or of standard input if `path` is "-"."""
     with ExitStack() as stack:
-        raw = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+        raw = open_input(path, stack)
         try:
             file, ending = unpacked(raw, Path(path), source, stack)
             form = _SIGNATURES.get(file.peek(4)[:4]) or _ENDINGS.get(ending)
             form = source.options.format or form
             if form in ("parquet", "excel"):
-                if file is not raw or not raw.seekable():
+                if file is not raw or not _is_on_disk(raw):
                     file = spooled(file, source, stack)
                 reader = parquet_batches if form == "parquet" else excel_batches
                 yield from reader(file, source, size)
@@ -59,11 +61,6 @@ def has_table_ending(path: Path) -> bool:
     return inner_ending(path) in _ENDINGS
 
 
-def has_fixed_columns(path: Path) -> bool:
-    """Tell whether a file's name says that its first rows have all its columns."""
-    return _ENDINGS.get(inner_ending(path), "json") != "json"
-
-
 def _text_batches(
     lines: Iterator[str], form: str | None, source: Source, size: int
 ) -> Iterator[Batch]:
@@ -81,6 +78,10 @@ def _text_batches(
     if form == "csv" or (form is None and is_table(head, source)):
         return delimited_batches(head, lines, source, size)
     return plain_batches(chain(head, lines), size)
+
+
+def _is_on_disk(file: Any) -> bool:
+    return file.seekable() and isinstance(getattr(file, "raw", None), FileIO)
 
 
 def _is_damage(error: Exception) -> bool:

@@ -1,79 +1,125 @@
 """Parquet, with its column types kept."""
 
-from collections.abc import Iterator
-from typing import IO
+import atexit
+import os
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from multiprocessing import Pipe
+from multiprocessing.reduction import send_handle
+from subprocess import DEVNULL
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
 
 from ...utils import quoted
 from .._limits import grows_too_much, most_decoded
 from .._source import Source
 from ._batches import BATCH_CHARACTERS, FIRST_BATCH_ROWS, Batch
 from ._grid import check_width
+from ._parquet_worker import Sizes, decode
+from ._scripts import start_script
 from ._unpack import size_of
 
-_STEPS = (1, 4, 16, 64)  # Rows decoded at once: few, so that a batch of long rows can end in time.
-_BYTES_A_ROW = 32
+_BYTES_A_CELL, _BYTES_AN_OBJECT = 8, 200  # In Python: a pointer, and a small dict.
 
 
 def parquet_batches(file: IO[bytes], source: Source, size: int) -> Iterator[Batch]:
-    """Read a few pages at a time, however large the row groups are."""
-    limit = most_decoded(size_of(file))
+    """Read a file that can seek, and refuse it once it decodes to more than its size allows."""
+    limit = room = most_decoded(size_of(file))
+    sizes = Sizes(limit, min(size, FIRST_BATCH_ROWS), size, BATCH_CHARACTERS)
+    # macOS does not enforce a cap on memory, and Windows has none.
+    messages: Any = (_decode_in_worker if sys.platform == "linux" else decode)(file, sizes)
     try:
-        # Without these two settings, a whole column of a row group is loaded at once.
-        parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        names = parquet.schema_arrow.names
-        check_width(len(names), source)
-        if len(set(names)) < len(names):
-            raise source.error("has two columns of the same name. Rename one.")
-        yield from map(_batch, _tables(parquet, size, limit, source))
-    except pa.ArrowMemoryError:
-        raise source.error(
-            "needs more memory than there is, most likely for one enormous row. Export it again "
-            "without its lists."
-        ) from None
-    except (pa.ArrowException, UnicodeDecodeError) as error:
+        with closing(messages):
+            names = next(messages)
+            check_width(len(names), source)
+            if len(set(names)) < len(names):
+                raise source.error("has two columns of the same name. Rename one.")
+            for stream in messages:
+                rows = pa.ipc.open_stream(stream).read_all()
+                rows.validate(full=True)  # The reader does not check that strings are UTF-8.
+                # Without its metadata, an index that pandas saved is a column like any other.
+                rows = rows.combine_chunks().replace_schema_metadata()
+                room -= sum(_plain_size(part) for column in rows.columns for part in column.chunks)
+                if room < 0:
+                    raise MemoryError
+                yield Batch(rows.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False))
+    except MemoryError:
+        raise source.error(grows_too_much(limit)) from None
+    except (pa.ArrowException, UnicodeDecodeError, ChildProcessError) as error:
         raise source.error(
             f"cannot be read as Parquet ({quoted(error, 200)}); it may be cut short. "
             "Export it again."
         ) from None
 
 
-def _stated_size(group: pq.RowGroupMetaData) -> int:
-    """Return the least that a row group takes in memory. A run of equal values is tiny on disk."""
-    # Not from `group.column`, which aborts the process if the column's metadata is damaged.
-    return max(group.total_byte_size, _BYTES_A_ROW * group.num_rows)
+def _plain_size(cells: pa.Array) -> int:
+    """Return about the bytes that cells take as plain values, where none shares another's."""
+    size = _BYTES_A_CELL * len(cells)
+    if isinstance(cells, pa.ExtensionArray):
+        return _plain_size(cells.storage)
+    if isinstance(cells, pa.DictionaryArray):  # Arrow restores only those of strings or bytes.
+        lengths = pc.binary_length(cells.dictionary).take(cells.indices)
+        return size + (pc.sum(lengths).as_py() or 0)
+    if isinstance(cells, pa.StructArray):
+        size += _BYTES_AN_OBJECT * (len(cells) - cells.null_count)
+        return size + sum(map(_plain_size, cells.flatten()))
+    if pa.types.is_nested(cells.type):
+        return size + _plain_size(cells.values)
+    return max(size, cells.nbytes)
 
 
-def _tables(parquet: pq.ParquetFile, size: int, limit: int, source: Source) -> Iterator[pa.Table]:
-    groups = [parquet.metadata.row_group(group) for group in range(parquet.num_row_groups)]
-    if sum(map(_stated_size, groups)) > limit:
-        raise source.error(grows_too_much(limit))
-    # A value is stored once, may fill its group, and is decoded for every row that has it.
-    longest = max([1, *(group.total_byte_size for group in groups)])
-    step = min(size, max((n for n in _STEPS if 2 * n * longest <= limit), default=1))
-    room = min(size, FIRST_BATCH_ROWS)
-    pieces: list[pa.RecordBatch] = []
-    n_rows = decoded = yielded = 0
-    for piece in parquet.iter_batches(step, use_threads=False):
-        pieces.append(piece)
-        n_rows += len(piece)
-        decoded += piece.get_total_buffer_size()
-        if decoded > limit:
-            raise source.error(grows_too_much(limit))
-        if n_rows >= room or decoded - yielded > BATCH_CHARACTERS:
-            table = pa.Table.from_batches(pieces)
-            yield table[:room]
-            pieces = table[room:].to_batches() if n_rows > room else []
-            n_rows, room, yielded = max(n_rows - room, 0), size, decoded
-    if pieces or not parquet.metadata.num_rows:
-        yield pa.Table.from_batches(pieces, parquet.schema_arrow)
+class _Worker:
+    def __init__(self) -> None:
+        self.connection, theirs = Pipe()
+        with theirs:
+            # Arrow's own allocator reserves a gigabyte at once, which would count toward the cap.
+            self.process = start_script(
+                "_parquet_worker.py", theirs.fileno(), DEVNULL, ARROW_DEFAULT_MEMORY_POOL="system"
+            )
+
+    def stop(self) -> None:
+        self.connection.close()
+        self.process.kill()
+        self.process.wait()
 
 
-def _batch(rows: pa.Table) -> Batch:
-    rows.validate(full=True)  # The reader does not check that strings are UTF-8.
-    # Without its metadata, an index that pandas saved is a column like any other.
-    rows = rows.combine_chunks().replace_schema_metadata()
-    return Batch(rows.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False))
+# One is kept, since a folder may hold thousands of parts. By process, so that no fork shares it.
+_idle: dict[int, _Worker] = {}
+
+
+@atexit.register
+def _stop_idle_worker() -> None:
+    if worker := _idle.pop(os.getpid(), None):
+        worker.stop()
+
+
+def _decode_in_worker(file: IO[bytes], sizes: Sizes) -> Generator[Any, None, None]:
+    """As `decode`."""
+    worker = _idle.pop(os.getpid(), None)
+    if worker is None or worker.process.poll() is not None:
+        worker = _Worker()
+    connection, has_answered = worker.connection, False
+    try:
+        send_handle(connection, file.fileno(), worker.process.pid)
+        connection.send(tuple(sizes))
+        while True:
+            has_answered = False
+            connection.send(True)
+            message, has_answered = connection.recv(), True
+            if message is None:
+                return
+            if isinstance(message, Exception):
+                raise message
+            yield message
+    except (EOFError, ConnectionError):
+        raise ChildProcessError("the process that decodes it was stopped") from None
+    finally:
+        if has_answered:
+            with suppress(OSError):
+                connection.send(False)
+        if not has_answered or _idle.setdefault(os.getpid(), worker) is not worker:
+            worker.stop()
