@@ -3,7 +3,6 @@
 import argparse
 import math
 import sys
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -84,7 +83,6 @@ def run(arguments: argparse.Namespace) -> None:
     Prints its scores, and how far near copies flatter them. --report adds one
     page with curves, other thresholds, and the worst mistakes explained.
     """
-    from ..evaluation import options_if_reviewed
     from ..evaluation.report import evaluate, read_with_groups, scorer_to_evaluate
     from ..io import check_output, list_parts
     from ..scoring import LanguageSurvey, stated_languages
@@ -106,12 +104,6 @@ def run(arguments: argparse.Namespace) -> None:
     texts, labels, groups = read_with_groups(
         arguments.file, group_by=arguments.group_by, model=scorer, **options
     )
-    if options_if_reviewed(arguments.file, options) is not None:
-        warnings.warn(
-            "The posts that `skthreat review` picked are no fair sample, so these scores mislead. "
-            "Test on posts that are drawn at random, as with --random-share 1.",
-            stacklevel=1,
-        )
     survey = LanguageSurvey(scorer.detector, stated_languages(arguments.model))
     survey.add(scorer.inputs.texts(scorer.inputs.checked(texts)))
     survey.warn()

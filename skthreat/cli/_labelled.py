@@ -19,10 +19,13 @@ def read_labelled(files: list[str], arguments: argparse.Namespace) -> "pd.DataFr
     """
     import pandas as pd
 
-    from ..io import is_shares, tidy_labels
+    from ..io import is_shares, rereadable, tidy_labels
 
     obstacles: list[tuple[str, str]] = []
-    tables = [_read(file, arguments, obstacles) for file in files]
+    tables = []
+    for file in files:
+        with rereadable(file) as name:
+            tables.append(_read(name, arguments, obstacles))
     if any("label" not in table for table in tables):
         tables = _join_labels(files, tables)
     elif any(is_shares(table["label"]) for table in tables):

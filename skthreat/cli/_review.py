@@ -157,11 +157,15 @@ def _write_batch(
     import pandas as pd
 
     from ..evaluation import RANDOM_SHARE, pick_from_batches, write_for_review
+    from ..io import rereadable
     from ..scoring import BATCH_SIZE, LanguageSurvey, batches_of, stated_languages
     from ..utils import progress_bar
 
     options = reading_options(arguments)
-    labelled = np.array([text for file in done for text in _labelled(file, options)], dtype=object)
+    labelled: list[str] = []
+    for file in done:
+        with rereadable(file) as name:
+            labelled += _labelled(name, options)
     sizes = np.zeros(len(parts), dtype=np.intp)
     survey = LanguageSurvey(scorer.detector, stated_languages(arguments.model))
     with progress_bar("Scoring", 0, " posts") as bar:
@@ -170,7 +174,7 @@ def _write_batch(
             scorer,
             (batch.posts for batch in batches),
             arguments.n,
-            labelled,
+            np.array(labelled, dtype=object),
             random_share=RANDOM_SHARE if arguments.random_share is None else arguments.random_share,
             random_state=arguments.seed,
         )

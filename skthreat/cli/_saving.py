@@ -24,7 +24,6 @@ def final_model(
     model: Any, posts: "pd.DataFrame", trial: "Trial", arguments: argparse.Namespace
 ) -> tuple[Any, str]:
     """Return the model to save, and a sentence that says which it is."""
-    from ..exceptions import UnreachableTargetError
     from ..io import labels_of
 
     on_all = f"The saved model was fitted on all {len(posts):,} posts"
@@ -45,8 +44,9 @@ def final_model(
         return trial.model, f"{tested}; --refit fits it on all."
     try:
         with announced("Training again, on all posts"):
-            model.fit(posts["text"], labels_of(posts))
-    except UnreachableTargetError as error:
+            picks = {"picked": posts["picked"]} if posts["picked"].any() else {}
+            model.fit(posts["text"], labels_of(posts), **picks)
+    except ValueError as error:  # Such as a target that its own held-out posts do not support.
         warnings.warn(f"The second fit, on all posts, is not saved. {error}", stacklevel=1)
         return trial.model, f"{tested}."
     return model, f"The saved model was then fitted again, on all {len(posts):,} posts."

@@ -129,12 +129,6 @@ def run(arguments: argparse.Namespace) -> None:
     fewest = _FEWEST_FOR_THE_DETECTOR if arguments.system == "detector" else _FEWEST_FOR_OTHERS
     if n_different < fewest:
         warnings.warn(f"A useful model needs {fewest} labelled posts or more.", stacklevel=1)
-    if posts["picked"].any() and (model.min_precision or model.min_recall or model.prevalence):
-        warnings.warn(
-            "The posts that `skthreat review` picked are no fair sample, and are among those that "
-            "the threshold is chosen on. Trust the held-out scores over the target.",
-            stacklevel=1,
-        )
 
     when_few = "folds" if _may_cross_validate(model, n_different, arguments) else "skip"
     start = time.perf_counter()

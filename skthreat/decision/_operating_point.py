@@ -163,8 +163,8 @@ class HeldOutScores:
 def too_few_held_out() -> ValueError:
     return ValueError(
         "A wanted precision or recall, or a prevalence, needs held-out scores of both threats and "
-        "harmless posts, and this model has none. Fit it anew, with more posts and a "
-        "validation_fraction above 0."
+        "harmless posts, and this model has none. Fit it anew, with more posts that are drawn at "
+        "random and a validation_fraction above 0."
     )
 
 

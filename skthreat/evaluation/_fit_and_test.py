@@ -13,7 +13,7 @@ from ..decision import MIN_ROWS, MIN_ROWS_OF_A_CLASS, Target, threat_mask, uncle
 from ..exceptions import UnreachableTargetError
 from ..pipelines import DetectorPipeline, count_once
 from ..scoring import as_scorer
-from ..utils import Rows, check_texts, find_text_column, flag, take_rows
+from ..utils import Mask, Rows, check_texts, find_text_column, flag, take_rows
 from ._choose_split import SPLITS, Fold, Posts, Split, choose_split
 from ._rates import CrossValidatedRate
 from ._scores import Scores, measure, measure_predictions
@@ -87,6 +87,7 @@ def fit_and_test(
         500, or a tenth if that is more. A share that is given leaves out those of `train_only`.
     train_only : array-like of bool, or None, default=None
         Posts that are no fair sample, such as those from `pick_for_review`, and are never tested.
+        A `DetectorPipeline` gets them as `picked`.
     when_few : {"hold_out", "folds", "skip"}, default="hold_out"
         "hold_out" tests on however few posts. The others give no test that would have under 30
         posts, five threats or five harmless posts. "folds" first tries cross-validation in place of
@@ -147,7 +148,7 @@ def fit_and_test(
     if len(writers) != len(texts):
         raise ValueError(f"Got {len(texts)} posts but {len(writers)} authors; pass None for a gap.")
     if test_fraction == 0:
-        return _fit(clone(model), X, y, None, [])
+        return _fit(clone(model), X, y, kept, None, [])
     posts = Posts(texts, target, truth, codes, threats, ranks, writers, kept, counted)
     sides, folds = choose_split(
         posts, split, test_fraction, random_state, may_fold=when_few == "folds"
@@ -158,26 +159,33 @@ def fit_and_test(
     is_lenient = when_few == "hold_out" and sides.kind != "folds"
     in_all, on_a_side = (2, 1) if is_lenient else (MIN_ROWS, MIN_ROWS_OF_A_CLASS)
     if len(sides.test) >= in_all and min(n_harmless, n_threats) >= on_a_side:
-        return _fit(clone(model), X, y, sides, folds)
+        return _fit(clone(model), X, y, kept, sides, folds)
     warnings.warn(
         "There are too few posts to judge the model, so it is not tested. The test would hold "
         f"{n_threats:,} to flag and {n_harmless:,} harmless, and needs {on_a_side} of each and "
         f"{in_all} in all. Label more posts{', drawn at random' if kept.any() else ''}.",
         stacklevel=2,
     )
-    return _fit(clone(model), X, y, None, [])
+    return _fit(clone(model), X, y, kept, None, [])
 
 
-def _fit(model: Any, X: Any, y: Any, sides: Split | None, folds: list[Fold]) -> Trial:
+def _fit(model: Any, X: Any, y: Any, picked: Mask, sides: Split | None, folds: list[Fold]) -> Trial:
     train = np.arange(len(y)) if sides is None else sides.train
     try:
-        model.fit(take_rows(X, train), take_rows(y, train))
+        _fit_rows(model, X, y, picked, train)
     except UnreachableTargetError as error:
         if _missed_only_its_target(model):
             model.set_params(min_precision=None, min_recall=None)
-            error.trial = _test(model, X, y, sides, folds)
+            error.trial = _test(model, X, y, picked, sides, folds)
         raise
-    return _test(model, X, y, sides, folds)
+    return _test(model, X, y, picked, sides, folds)
+
+
+def _fit_rows(model: Any, X: Any, y: Any, picked: Mask, rows: Rows) -> None:
+    """Fit a model on some rows, and tell a detector which of them are no fair sample."""
+    is_needed = isinstance(model, DetectorPipeline) and picked.any()
+    params = {"picked": picked[rows]} if is_needed else {}
+    model.fit(take_rows(X, rows), take_rows(y, rows), **params)
 
 
 def _missed_only_its_target(model: Any) -> bool:
@@ -185,7 +193,9 @@ def _missed_only_its_target(model: Any) -> bool:
     return isinstance(model, DetectorPipeline) and hasattr(model, "rule_")
 
 
-def _test(model: Any, X: Any, y: Any, sides: Split | None, folds: list[Fold]) -> Trial:
+def _test(
+    model: Any, X: Any, y: Any, picked: Mask, sides: Split | None, folds: list[Fold]
+) -> Trial:
     untested = Trial(model, np.empty(0, dtype=np.intp), None)
     if sides is None:
         return untested
@@ -193,13 +203,13 @@ def _test(model: Any, X: Any, y: Any, sides: Split | None, folds: list[Fold]) ->
         scores = measure(model, take_rows(X, sides.test), take_rows(y, sides.test))
         return Trial(model, sides.test, scores, sides)
     try:
-        return Trial(model, sides.test, _cross_validate(model, X, y, folds), sides)
+        return Trial(model, sides.test, _cross_validate(model, X, y, picked, folds), sides)
     except ValueError as error:  # The model of all posts is fitted, and must not be lost to this.
         warnings.warn(f"The model is not tested, since a fold's fit failed. {error}", stacklevel=4)
         return untested
 
 
-def _cross_validate(fitted: Any, X: Any, y: Any, folds: list[Fold]) -> Scores:
+def _cross_validate(fitted: Any, X: Any, y: Any, picked: Mask, folds: list[Fold]) -> Scores:
     """Score all folds' predictions together, since one fold may hold too few threats for an F1."""
     found = []
     for train, test in folds:
@@ -207,7 +217,7 @@ def _cross_validate(fitted: Any, X: Any, y: Any, folds: list[Fold]) -> Scores:
         try:
             # What matters has been said by the fit on all posts.
             with warnings.catch_warnings(action="ignore", category=UserWarning):
-                model.fit(take_rows(X, train), take_rows(y, train))
+                _fit_rows(model, X, y, picked, train)
         except UnreachableTargetError:  # Fewer posts support less than all of them do.
             if not _missed_only_its_target(model):
                 raise

@@ -17,6 +17,7 @@ from ..decision import label_key
 from ..io import (
     FORMULA,
     LABEL_PREFIX,
+    Chunk,
     ReadError,
     ReadWarning,
     column_values,
@@ -25,7 +26,7 @@ from ..io import (
     write_csv,
     write_rows,
 )
-from ..utils import Mask, atomic_write, cell_text
+from ..utils import Mask, Texts, atomic_write, cell_text
 
 # By this column, `train` knows such a file.
 _MARK = "review_rank"
@@ -77,7 +78,7 @@ class ReviewFile:
     """
 
     def __init__(self, path: str, options: dict[str, Any]) -> None:
-        self.path, self._version = path, _version_of(path)
+        self.path, self._version = path, None if path == "-" else _version_of(path)
         with warnings.catch_warnings(action="ignore", category=ReadWarning):
             chunks = list(read_chunks(path, **options))
         self._rows = pd.concat(chunk.rows for chunk in chunks)
@@ -107,7 +108,7 @@ class ReviewFile:
     @property
     def picked(self) -> Mask:
         """Which posts are no fair sample."""
-        return np.array([label_key(cell) != _RANDOM for cell in self._cells(_CHOICE)], dtype=bool)
+        return _picked(self._rows)
 
     @property
     def answered(self) -> Mask:
@@ -160,6 +161,18 @@ def _label_columns(rows: pd.DataFrame) -> list[str]:
     return ["label"] if "label" in rows else [c for c in rows if c.startswith(LABEL_PREFIX)]
 
 
+def _picked(rows: pd.DataFrame) -> Mask:
+    cells = column_values(rows, _CHOICE) if _CHOICE in rows else [None] * len(rows)
+    return np.array([label_key(cell) != _RANDOM for cell in cells], dtype=bool)
+
+
+def texts_and_picks(chunk: Chunk) -> tuple[Texts, Mask]:
+    """Return the posts of any file's chunk as their authors wrote them, and which were picked."""
+    if _MARK not in chunk.rows:
+        return chunk.texts, np.zeros(len(chunk.texts), dtype=bool)
+    return _unguarded(pd.Series(chunk.texts, dtype="str")).to_numpy(object), _picked(chunk.rows)
+
+
 def _unguarded(texts: pd.Series) -> pd.Series:
     """Return the texts of such a file as they were before it was written."""
     return texts.where(~_matches(texts, _UNSAFE), texts.str.removeprefix("'"))
@@ -169,9 +182,8 @@ def options_if_reviewed(path: str, options: dict[str, Any]) -> dict[str, Any] | 
     """Return the options that read such a file, or None if it is another.
 
     `options` may be meant for the files beside it, or for the way that a spreadsheet saved it.
+    A pipe must come through `rereadable`.
     """
-    if path == "-" or not Path(path).is_file():  # A pipe can be read only once.
-        return None
     of_the_file = {name: value for name, value in options.items() if not name.endswith("_column")}
     lenient = {name: options[name] for name in options.keys() & {"skip_broken", "encoding"}}
     for tried in [lenient] + [of_the_file] * (of_the_file != lenient):

@@ -56,6 +56,7 @@ from ._training_rows import TrainingRows
 # From here on, cross-validation would add little to the held-out rows.
 _ENOUGH_ROWS = 5000
 _CHEAP_FOLDS, _COSTLY_FOLDS = 5, 3
+_PICKED = "picked"
 
 
 class DetectorPipeline(OwnsItsSteps, Pipeline):
@@ -212,6 +213,7 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
         groups: Any = None,
         X_val: Any = None,
         y_val: Any = None,
+        picked: Any = None,
         **params: Any,
     ) -> Self:
         """Fit the steps, calibrate, and choose the threshold.
@@ -229,6 +231,9 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
             Posts with one value, such as an author, are held out together or not at all.
         X_val, y_val : like X and y, or None, default=None
             Rows to stop early and calibrate on, in place of a share of X. They are not trained on.
+        picked : array-like of bool, or None, default=None
+            Posts that are no fair sample, such as those from `pick_for_review`. They count toward
+            neither `threshold_table` nor a wanted precision, recall or prevalence.
         **params
             For the steps' `fit`, as `step__name`.
 
@@ -247,6 +252,11 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
         target, truth = Target.read(y, count_rows(X), self.pos_label)
         has_targets = bool(self._operating_point.targets(target))
         column = find_text_column(X, self.text_column)
+        if picked is not None:
+            # Among the parameters it follows its rows. No step gets it.
+            params[_PICKED] = picked = np.asarray(picked)
+            if picked.shape != (len(truth),) or picked.dtype != bool:
+                raise ValueError("picked must hold True or False for each post.")
         rows = TrainingRows.of(target, column, X, truth, sample_weight, groups, params)
         rows, self.copies_ = rows.counted_once(self.drop_copies)
         if X_val is None:
@@ -257,14 +267,16 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
             if not smaller_sides(target, held_truth).any():
                 raise ValueError("y_val must hold both threats and harmless posts to calibrate on.")
             splits = [(rows, given.counted_once(self.drop_copies)[0])]
-        if has_targets and not splits:
+        picks = (held.params.get(_PICKED, np.zeros(len(held.truth), bool)) for _, held in splits)
+        is_picked = np.concatenate([np.zeros(0, bool), *picks])
+        if has_targets and is_picked.all():  # Also if no row is held out.
             raise too_few_held_out()
 
         self.__dict__.pop("rule_", None)  # Until the end, a fit that fails leaves no stale rule.
         self.target_, self.text_column_ = target, column
         logits = self._fit_and_validate(rows, splits)
         weighted = np.concatenate([rows.truth[:0], *(held.weighted for _, held in splits)])
-        self._calibrate(logits, weighted)
+        self._calibrate(logits, weighted, is_picked)
         return self
 
     def _splits(self, rows: TrainingRows, has_targets: bool) -> list[tuple[Rows, Rows]]:
@@ -313,7 +325,8 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
             optional["sources"] = rows.sources
         if held is not None:
             optional |= {"X_val": held.X, "y_val": target.decode(held.truth)}
-        fit_steps(self, rows.X, target.decode(rows.truth), optional, rows.params)
+        params = {name: value for name, value in rows.params.items() if name != _PICKED}
+        fit_steps(self, rows.X, target.decode(rows.truth), optional, params)
         reached = self.steps[-1][1].classes_
         if not target.multilabel and len(reached) != len(target.classes):
             raise ValueError(
@@ -328,7 +341,8 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
         is_cascade = isinstance(last, CascadeClassifier)
         return last.tier_logits(X) if is_cascade else [logits_of(last, X, rows.target)]
 
-    def _calibrate(self, logits: list[Matrix], weighted: Truth) -> None:
+    def _calibrate(self, logits: list[Matrix], weighted: Truth, picked: Mask) -> None:
+        """Picked posts help to calibrate: they were chosen by their text, and not their label."""
         target, (_, last) = self.target_, split_pipeline(self)
         cascade = last if isinstance(last, CascadeClassifier) and logits else None
         logits = logits or [np.empty((0, len(target.classes)))]
@@ -345,7 +359,7 @@ class DetectorPipeline(OwnsItsSteps, Pipeline):
             probabilities = target.probabilities(found)
             self.held_out_: Any = None
             if target.threat is not None:
-                sides = target.sides(weighted).swapaxes(0, 1)
+                sides = target.sides(weighted).swapaxes(0, 1) * ~picked[:, np.newaxis]
                 counts = list(map(HeldOutScores.of, target.scores(probabilities).T, sides))
                 self.held_out_ = counts if target.multilabel else counts[0]
             return probabilities

@@ -1,10 +1,13 @@
 import csv
+import gzip
+import os
 import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from skthreat import load
 from skthreat.pipelines import DetectorPipeline
 
 TRAIN = ["-o", "model", "--profile", "fast"]
@@ -31,7 +34,7 @@ def fits(monkeypatch):
     monkeypatch.setattr(
         DetectorPipeline,
         "fit",
-        lambda s, X, y: seen.append(dict(zip(X, y, strict=True))) or fit(s, X, y),
+        lambda s, X, y, **k: seen.append(dict(zip(X, y, strict=True))) or fit(s, X, y, **k),
     )
     return seen
 
@@ -158,8 +161,58 @@ def test_a_file_in_a_spreadsheets_encoding_trains_beside_the_first(
     assert {"déjà vu", "naïve café"} <= set(fits[0])
 
 
-def test_scores_on_reviewed_posts_come_with_a_warning(run, sample, model_file):
-    run("review", model_file, "posts.csv", "-n", 10, "-o", "todo.csv")
+@pytest.fixture
+def piped(monkeypatch):
+    """Put bytes into a pipe, as standard input or under a name as a shell's <(...) gives it."""
+    reader, writer = os.pipe()
+    with os.fdopen(reader) as file:
+
+        def piped(content, named=False):
+            os.write(writer, content)
+            os.close(writer)
+            monkeypatch.setattr("sys.stdin", file)
+            return f"/dev/fd/{reader}" if named else "-"
+
+        yield piped
+
+
+@pytest.mark.parametrize(("pack", "named"), [(bytes, False), (gzip.compress, True)])
+def test_a_piped_file_trains_as_a_named_one_does(run, sample, model_file, fits, piped, pack, named):
+    sample.assign(text="@ann " + sample["text"]).to_csv("posts.csv", index=False)
+    run("review", model_file, "posts.csv", "-n", 120, "-o", "todo.csv")
     fill("todo.csv", sample["label"])
-    assert "no fair sample" in run("evaluate", model_file, "todo.csv").err
-    assert "no fair sample" not in run("evaluate", model_file, "posts.csv").err
+    expected = run("train", "todo.csv", *TRAIN, "--split=groups").out
+    by_name = fits.copy()
+    fits.clear()
+    name = piped(pack(Path("todo.csv").read_bytes()), named)
+    assert run("train", name, *TRAIN, "--split=groups", "-f").out == expected
+    assert fits == by_name
+    assert all(text.startswith("@ann") for text in fits[0])
+
+
+def test_a_target_is_judged_on_the_random_posts_alone(run, sample, model_file):
+    run("review", model_file, "posts.csv", "-n", 150, "-o", "todo.csv")
+    fill("todo.csv", sample["label"])
+    flags = [*TRAIN, "--min-recall", 0.7, "--split=groups", "-f"]
+    assert run("train", "todo.csv", *flags).status == 0
+    rows = pd.read_csv("todo.csv")
+    drawn = rows["label"][rows["review_choice"] == "random"].value_counts()
+    counts = load("model").held_out_
+    assert [counts.hits[-1], counts.alarms[-1]] == pytest.approx([drawn["threat"], drawn["ok"]])
+    rows.assign(review_choice="picked").to_csv("todo.csv", index=False)
+    assert "drawn at random" in run("train", "todo.csv", *flags).err.partition("error")[2]
+
+
+def test_evaluate_scores_the_random_posts_alone(run, sample, model_file, piped):
+    run("review", model_file, "posts.csv", "-n", 60, "-o", "todo.csv")
+    fill("todo.csv", sample["label"])
+    rows = pd.read_csv("todo.csv")
+    is_drawn = rows["review_choice"] == "random"
+    sample.iloc[rows["source_row"][is_drawn] - 1].to_csv("drawn.csv", index=False)
+    expected = run("evaluate", model_file, "drawn.csv").out
+    assert "Scores on 18 posts" in expected
+    for name in ["todo.csv", piped(Path("todo.csv").read_bytes())]:
+        _, out, err = run("evaluate", model_file, name)
+        assert (out, "no fair sample" in err) == (expected, True)
+    rows[~is_drawn].to_csv("picked.csv", index=False)
+    assert "error: picked.csv holds only posts" in run("evaluate", model_file, "picked.csv").err

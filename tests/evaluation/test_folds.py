@@ -27,7 +27,7 @@ def fits(monkeypatch):
     """Each fitted detector, with the posts that it got."""
     seen, fit = [], DetectorPipeline.fit
     monkeypatch.setattr(
-        DetectorPipeline, "fit", lambda s, X, y: seen.append((s, set(X))) or fit(s, X, y)
+        DetectorPipeline, "fit", lambda s, X, y, **k: seen.append((s, set(X))) or fit(s, X, y, **k)
     )
     return seen
 

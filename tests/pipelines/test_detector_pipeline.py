@@ -19,7 +19,8 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 
-from skthreat import CascadeClassifier, DetectorPipeline
+from skthreat import CascadeClassifier, DetectorPipeline, make_detector
+from skthreat.datasets import load_sample
 
 
 def make_data(n_rows, seed=0):
@@ -247,3 +248,18 @@ def test_scikit_learns_own_classifier_with_x_val(early_stopping):
     X, y, _ = make_data(1000)
     last = HistGradientBoostingClassifier(max_iter=10, early_stopping=early_stopping)
     assert detector(last=last).fit(X, y).score(X, y) > 0.85
+
+
+@pytest.mark.parametrize("fraction", [0.1, 0.5])  # Folds, and one hold-out.
+def test_picked_posts_change_no_score_and_count_toward_no_target(fraction):
+    posts = load_sample()[::2]
+    texts, labels = posts["text"], posts["label"].eq("threat").to_numpy()
+    picked = labels & (np.arange(len(labels)) % 4 > 0)
+    model = make_detector("fast", random_state=0).set_params(validation_fraction=fraction)
+    plain, told = clone(model).fit(texts, labels), clone(model).fit(texts, labels, picked=picked)
+    assert np.array_equal(told.predict_proba(texts), plain.predict_proba(texts))
+    assert told.threshold_ == plain.threshold_
+    assert told.held_out_.alarms[-1] == pytest.approx(plain.held_out_.alarms[-1])
+    assert 0 < told.held_out_.hits[-1] < plain.held_out_.hits[-1] / 2
+    with pytest.raises(ValueError, match="True or False for each post"):
+        model.fit(texts, labels, picked=[3, 5])

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...io import (
@@ -21,7 +22,8 @@ from ...io import (
     parse_labels,
 )
 from ...scoring import Inputs, as_scorer, chunks_for, joined_chunks
-from ...utils import cell_text, flag, listed, quoted
+from ...utils import cell_text, flag, listed, quoted, with_texts
+from .._review_file import texts_and_picks
 
 
 def read_with_groups(
@@ -46,7 +48,7 @@ def read_with_groups(
     texts : ndarray of str, or DataFrame
         One for each row; a table if the model reads one.
     labels : Series or DataFrame
-        As `labels_of` gives them.
+        As `labels_of` gives them, but missing for the posts that `skthreat review` picked.
     groups : dict of str to list
         The other columns, as text.
     """
@@ -77,14 +79,29 @@ def read_with_groups(
             f"the scores are of the column {quoted(found[0])}. To score each label, repeat "
             f"{flag('label_column')} with {listed(matching)}."
         )
-    cells = {name: column(name) for name in found}
+    texts, picked = map(np.concatenate, zip(*map(texts_and_picks, chunks), strict=True))
+    if picked.all():
+        raise source.error(
+            "holds only posts that `skthreat review` picked, which are no fair sample to test on. "
+            "Label some that are drawn at random, as with --random-share 1."
+        )
+    if picked.any():
+        source.warn(
+            "posts that `skthreat review` picked are no fair sample, and count as having no label: "
+            f"{picked.sum():,}."
+        )
+    cells = {
+        name: [None if out else cell for cell, out in zip(column(name), picked, strict=True)]
+        for name in found
+    }
     if found == matching and source.options.label_column is None:
         labels = parse_label_columns(cells, source)
     else:
         labels = parse_labels(cells, source, several=len(own) > 0)
     wanted = [group_by] if isinstance(group_by, str) else group_by
     names = [_group_column(name, some_rows, source) for name in wanted]
-    return joined_chunks(read).posts, labels, {name: column(name) for name in names}
+    posts = with_texts(joined_chunks(read).posts, inputs.text_column, texts)
+    return posts, labels, {name: column(name) for name in names}
 
 
 def _column_of(label: str, rows: pd.DataFrame) -> str | None:
