@@ -1,6 +1,6 @@
 """TweetCleaner, and the papers' recipes for it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -134,7 +134,7 @@ class TweetCleaner(StatelessTextTransformer, auto_wrap_output_keys=None):  # typ
         normalise = shared_normaliser(
             self.language, self._extra_words(), self.links, self.mentions, self.emoji
         )
-        cleaned = map(normalise, texts)
+        cleaned: Iterable[str] = normalise(texts)
         kept = self.keep_punctuation if self.punctuation == "drop" else None
         if self.lowercase or kept is not None or self.stop_words or self.stemmer:
             reduce = shared_reducer(

@@ -1,7 +1,7 @@
 """KeywordMatcher."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain
 from string import digits
@@ -52,7 +52,7 @@ class _Index:
         self._stem = stemmer_for(language)
         self._lexicon = Lexicon(language, _TERM.findall(" ".join(keywords)))
         normaliser = partial(Normaliser, self._lexicon, "host", "keep", "words")
-        phrases = list(map(normaliser(hidden_hosts=frozenset()), keywords))
+        phrases = normaliser(hidden_hosts=frozenset())(keywords)
         self._normalise = normaliser(hidden_hosts=self._unwanted_shorteners(phrases))
         self._token_terms = Memo(self._terms)
         self._hashtag_terms = Memo(self._split_hashtag)
@@ -69,9 +69,11 @@ class _Index:
                     node = node.setdefault(stem, {})
                 node.setdefault(None, []).append(column)
 
-    def columns(self, text: str) -> list[int]:
-        """Return the columns of the keywords that a post holds, in order."""
-        text = self._normalise(text)
+    def columns(self, texts: Iterable[str]) -> list[list[int]]:
+        """Return the columns of the keywords that each post holds, in order."""
+        return list(map(self._columns, self._normalise(texts)))
+
+    def _columns(self, text: str) -> list[int]:
         found = set(self._walk(self._read(text)))
         for hashtag in _HASHTAG.findall(text) if "#" in text else ():
             found.update(self._walk(self._hashtag_terms[hashtag]))
@@ -191,7 +193,7 @@ class KeywordMatcher(StatelessTextTransformer):
             1 where the post holds the keyword, and 0 elsewhere.
         """
         keywords = self._keywords()
-        rows = list(map(_shared_index(keywords, self.language).columns, check_texts(X)))
+        rows = _shared_index(keywords, self.language).columns(check_texts(X))
         columns = np.array([column for row in rows for column in row], dtype=np.int32)
         starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
         found = sparse.csr_array(

@@ -1,7 +1,7 @@
 """The order of the repairs, and the checks that let a plain post skip them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 
 from ._characters import has_marks, plain_characters, unstack_marks
@@ -15,7 +15,8 @@ from ._lookalikes import SUSPECT_LETTER, undo_lookalikes
 from ._markup import strip_markup
 from ._memo import Memo
 from ._mojibake import fix_encoding, may_be_misread
-from ._spacing import MAYBE_SPACED, join_spaced
+from ._screening import map_odd_words, rows_to_search
+from ._spacing import MAYBE_SPACED, MAYBE_SPACED_RE2, join_spaced
 from ._spans import split_around
 from ._spelling import decipher
 from ._tokens import DISGUISE_FLAG, MOST_ROUNDS, SHORTENERS, TokenCleaner
@@ -45,22 +46,30 @@ class Normaliser:
         self._tokens = Memo(token_cleaner(disguised_post=False).clean)
         self._disguised_tokens = Memo(token_cleaner(disguised_post=True).clean)
 
-    def __call__(self, text: str) -> str:
-        if self._links == "drop" and "http" in text:
-            text = _PLACEHOLDER.sub(" ", text)  # What an earlier cleaner left of a link.
-        tokens_are_clean = False
+    def __call__(self, texts: Iterable[str]) -> list[str]:
+        """Repair each post until that changes nothing, clean its tokens, and repeat."""
+        posts = list(texts)
+        if self._links == "drop":  # What an earlier cleaner left of a link goes too.
+            posts = [_PLACEHOLDER.sub(" ", post) if "http" in post else post for post in posts]
+        repaired: Sequence[int] = range(len(posts))
+        cleaned: list[int] = []
         for _ in range(MOST_ROUNDS):
-            repaired = self._repair(text)
-            if repaired != text:
-                text, tokens_are_clean = repaired, False
-            elif tokens_are_clean or (cleaned := self._clean_tokens(text)) == text:
-                return text
-            else:
-                text, tokens_are_clean = cleaned, True
-        return self._clean_tokens(text)
+            if not repaired and not cleaned:
+                return posts
+            unclean, repaired = repaired, _update(posts, [*repaired, *cleaned], self._repair)
+            cleaned = _update(posts, sorted({*unclean}.difference(repaired)), self._clean_tokens)
+        _update(posts, [*repaired, *cleaned], self._clean_tokens)
+        return posts
 
-    def _repair(self, text: str) -> str:
+    def _repair(self, texts: list[str]) -> list[str]:
         """Make the repairs that look beyond one token."""
+        texts = list(map(self._decode, texts))
+        for row in rows_to_search(MAYBE_SPACED_RE2, texts):
+            if MAYBE_SPACED.search(texts[row]):
+                texts[row] = join_spaced(texts[row], self._lexicon)
+        return texts
+
+    def _decode(self, text: str) -> str:
         if "\\" in text:
             text = decode_escapes(text)
         if "&" in text:
@@ -68,11 +77,7 @@ class Normaliser:
         if not text.isascii():
             text = self._repair_unicode(text)
         text = strip_markup(text)
-        if has_bracketed_sign(text):
-            text = _refang_indicators(text)
-        if MAYBE_SPACED.search(text):
-            text = join_spaced(text, self._lexicon)
-        return text
+        return _refang_indicators(text) if has_bracketed_sign(text) else text
 
     def _repair_unicode(self, text: str) -> str:
         # Far quicker to search than the post, and to extract this way than with a pattern.
@@ -95,10 +100,14 @@ class Normaliser:
         word = plain_characters(word)
         return word if self._emoji == "keep" else replace_emoji(word, named=self._emoji == "words")
 
-    def _clean_tokens(self, text: str) -> str:
-        cleaned = self._tokens.map_words(text)
-        if DISGUISE_FLAG not in cleaned:
-            return cleaned
+    def _clean_tokens(self, texts: list[str]) -> list[str]:
+        return [
+            self._read_disguises(text, cleaned) if DISGUISE_FLAG in cleaned else cleaned
+            for text, cleaned in zip(texts, map_odd_words(self._tokens, texts), strict=True)
+        ]
+
+    def _read_disguises(self, text: str, cleaned: str) -> str:
+        """Read a post more boldly, the more of its words were in disguise."""
         disguised, n_tokens = cleaned.count(DISGUISE_FLAG), len(text.split())
         if disguised >= max(2, n_tokens / 5):
             cleaned = self._disguised_tokens.map_words(text)
@@ -106,6 +115,16 @@ class Normaliser:
             deciphered = decipher(cleaned.replace(DISGUISE_FLAG, ""), text, self._lexicon)
             cleaned = self._disguised_tokens.map_words(deciphered)
         return cleaned.replace(DISGUISE_FLAG, "")
+
+
+def _update(posts: list[str], rows: list[int], step: Callable[[list[str]], list[str]]) -> list[int]:
+    """Apply a step to some of the posts in place, and return the rows that it changed."""
+    changed = []
+    for row, post in zip(rows, step([posts[row] for row in rows]), strict=True):
+        if post != posts[row]:
+            posts[row] = post
+            changed.append(row)
+    return changed
 
 
 def _refang_indicators(text: str) -> str:
@@ -118,6 +137,6 @@ def _refang_indicators(text: str) -> str:
 @lru_cache(maxsize=4)
 def shared_normaliser(
     language: str, extra_words: tuple[str, ...], links: str, mentions: str, emoji: str
-) -> Callable[[str], str]:
+) -> Normaliser:
     """Return a normaliser whose memo tables outlive the call, for streams of small batches."""
     return Normaliser(Lexicon(language, extra_words), links, mentions, emoji)
