@@ -15,11 +15,11 @@ from ._lookalikes import SUSPECT_LETTER, undo_lookalikes
 from ._markup import strip_markup
 from ._memo import Memo
 from ._mojibake import fix_encoding, may_be_misread
-from ._screening import map_odd_words, rows_to_search
-from ._spacing import MAYBE_SPACED, MAYBE_SPACED_RE2, join_spaced
+from ._screening import map_screened_words, rows_to_search
+from ._spacing import MAYBE_SPACED, SPACED_SCREEN, join_spaced
 from ._spans import split_around
 from ._spelling import decipher
-from ._tokens import DISGUISE_FLAG, MOST_ROUNDS, SHORTENERS, TokenCleaner
+from ._tokens import DISGUISE_FLAG, MOST_ROUNDS, SHORTENERS, TOKEN_SCREEN, TokenCleaner
 
 _ASCII = bytes(range(128))
 # No character repair touches Latin letters up to Extended-A, or typeset punctuation.
@@ -64,7 +64,7 @@ class Normaliser:
     def _repair(self, texts: list[str]) -> list[str]:
         """Make the repairs that look beyond one token."""
         texts = list(map(self._decode, texts))
-        for row in rows_to_search(MAYBE_SPACED_RE2, texts):
+        for row in rows_to_search(SPACED_SCREEN, texts):
             if MAYBE_SPACED.search(texts[row]):
                 texts[row] = join_spaced(texts[row], self._lexicon)
         return texts
@@ -101,9 +101,10 @@ class Normaliser:
         return word if self._emoji == "keep" else replace_emoji(word, named=self._emoji == "words")
 
     def _clean_tokens(self, texts: list[str]) -> list[str]:
+        mapped = map_screened_words(TOKEN_SCREEN, self._tokens, texts)
         return [
             self._read_disguises(text, cleaned) if DISGUISE_FLAG in cleaned else cleaned
-            for text, cleaned in zip(texts, map_odd_words(self._tokens, texts), strict=True)
+            for text, cleaned in zip(texts, mapped, strict=True)
         ]
 
     def _read_disguises(self, text: str, cleaned: str) -> str:

@@ -21,10 +21,9 @@ _END = r"(?![\p{L}\p{M}\p{N}])"
 MAYBE_SPACED = re.compile(
     rf" (?!\w\w)[{_SIGNS}]{{0,3}}+[\w@$][{_SIGNS}]{{0,3}}+ [ {_SIGNS}]{{0,5}}+[\w@$](?![^\W_])"
 )
-# The same or a little more for `rows_to_search`, without the look-aheads that RE2 lacks.
-MAYBE_SPACED_RE2 = (
-    rf" [?{_SIGNS}]{{0,3}}[\w@$?][?{_SIGNS}]{{0,3}} [ ?{_SIGNS}]{{0,5}}[\w@$?](?:[\W_]|$)"
-)
+# The same for RE2, which cannot look ahead, and whose \w is ASCII alone.
+_ONE = r"[\w@$[:^ascii:]]"
+SPACED_SCREEN = rf" [{_SIGNS}]{{0,3}}{_ONE}[{_SIGNS}]{{0,3}} [ {_SIGNS}]{{0,5}}{_ONE}(?:[\W_]|$)"
 # No run of single letters reaches into these.
 _WHOLE_WORDS = re.compile(r"(?<= )([A-Za-z0-9]{2,}+(?:[,.]? [A-Za-z0-9]{2,}+)+)(?= )")
 _SPACED = regex.compile(

@@ -1,6 +1,7 @@
 """Clean one whitespace-delimited token: its links, mentions and disguised words."""
 
 import re
+from string import ascii_lowercase
 
 from ._indicators import find_identifiers, indicators_in
 from ._lexicon import COMMON, FREQUENT, RARE, Lexicon
@@ -31,6 +32,11 @@ _SUSPECT = re.compile(
       | (\w)(?i:\1\1) | [!?.]{4}                # Stretching.
     """,
     re.VERBOSE,
+)
+# For RE2: all tokens but those of letters and harmless signs, with at most one mark, at the end.
+TOKEN_SCREEN = (
+    r"""[^A-Za-z'"‘’“”…#%&()<=>\[\]{},.:;!?/-]|[,.:;!?/-].|(?i)"""
+    + "|".join(3 * letter for letter in ascii_lowercase)
 )
 _MAYBE_INDICATOR = re.compile(r"[.:][\w/:]|\d\W\d|\w{16}")
 _CONTROL = re.compile(r"[\0-\x1f\x7f]")
