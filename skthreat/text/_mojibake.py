@@ -35,12 +35,12 @@ def fix_encoding(text: str) -> str:
     """Repair UTF-8 that was read in another encoding, and pair or drop surrogates."""
     if _SURROGATE.search(text):
         text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+    if not _misread_character().search(text):
+        return text
     return repair_between(_AMID_ASCII, _fix_misread, text)
 
 
 def _fix_misread(text: str) -> str:
-    if not _misread_character().search(text):
-        return text
     import ftfy  # Takes longer to import than thousands of posts take to clean.
 
     if not _long_run().search(text):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ._memo import Memo
 
-_FEWEST_POSTS = 100  # For fewer, compiling the pattern costs more than it saves.
+_FEWEST_CHARACTERS = 1 << 16  # For fewer, compiling the pattern costs more than it saves.
 
 
 def rows_to_search(screen: str, texts: list[str]) -> Iterable[int]:
@@ -37,7 +37,9 @@ def map_screened_words(screen: str, memo: Memo[str], texts: list[str]) -> list[s
 
 
 def _to_screen(texts: list[str]) -> pa.Array | None:
+    if sum(map(len, texts)) < _FEWEST_CHARACTERS:
+        return None
     try:
-        return pa.array(texts, pa.large_string()) if len(texts) >= _FEWEST_POSTS else None
+        return pa.array(texts, pa.large_string())
     except UnicodeEncodeError:  # Arrow cannot hold half of a surrogate pair.
         return None

@@ -135,9 +135,7 @@ class TokenCleaner:
         return " ".join([scheme, host, *in_path])
 
     def _prose(self, text: str) -> str:
-        if not _SUSPECT.search(text):
-            return text
-        if self._links != "keep" and "http" in text:
+        if self._links != "keep" and "http" in text and _SUSPECT.search(text):
             text = _CUT_LINK.sub("http" if self._links == "host" else " ", text)
         if "@" not in text:
             return self._words(text)
