@@ -1,10 +1,13 @@
 """Logistic regression with far more features than posts."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy.linalg import helmert
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ..decision import Target, Truth
 from ..utils import Matrix
@@ -18,9 +21,17 @@ _INTERCEPT_RATE = 20.0
 # More would help a rare label's ranking little, and blur the labels into each other.
 _SHARING = 0.3
 
+_thread_pools = cache(ThreadpoolController)  # Finding them is slow, and scoring needs none.
 
-# BLAS threads only get in each other's way on tables this narrow.
-@threadpool_limits.wrap(limits=1, user_api="blas")
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """More only get in each other's way on tables this narrow."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@_one_blas_thread()
 def logistic_regression(
     left: Factor, right: Factor, target: Target, weighted: Truth, C: float, offsets: Any = 0.0
 ) -> tuple[Matrix, Matrix]:

@@ -17,6 +17,7 @@ from ._identities import without_people as without_people
 from ._indicators import defang as defang
 from ._indicators import find_identifiers as find_identifiers
 from ._lexicon import ENGLISH as ENGLISH
+from ._lexicon import read_word_counts as read_word_counts
 from ._lexicon import stemmer_for as stemmer_for
 from ._sentences import CLOSING_MARKS as CLOSING_MARKS
 from ._sentences import SENTENCE_ENDS as SENTENCE_ENDS

@@ -1,9 +1,12 @@
 """Which strings are words, and how common they are."""
 
+import gzip
+import json
 import math
 import re
 from collections.abc import Iterable
 from functools import cache
+from importlib.resources import files
 
 from ._stemmers import stemmer_for
 
@@ -44,13 +47,17 @@ def abusive_words() -> frozenset[str]:
     return frozenset(word for word in words if word.isalpha() and not stretched.search(word))
 
 
+def read_word_counts(code: str) -> tuple[dict[str, int], float]:
+    """Return pyspellchecker's word counts, and the factor that makes them per million."""
+    # Its own loader takes twice as long, to prepare for corrections.
+    packed = (files("spellchecker") / "resources" / f"{code}.json.gz").read_bytes()
+    counts = json.loads(gzip.decompress(packed))
+    return counts, 1e6 / sum(counts.values())
+
+
 @cache
 def _word_list(language: str) -> tuple[dict[str, int], float]:
-    """Return pyspellchecker's word counts, and the factor that makes them per million."""
-    from spellchecker import SpellChecker
-
-    listed = SpellChecker(language=_LIST_CODES[language]).word_frequency
-    counts, scale = listed.dictionary, 1e6 / listed.total_words
+    counts, scale = read_word_counts(_LIST_CODES[language])
     if language == "english":
         _add_informal_english(counts, scale)
     return counts, scale
