@@ -1,7 +1,7 @@
 """The order of the repairs, and the checks that let a plain post skip them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 
 from ._characters import has_marks, plain_characters, unstack_marks
@@ -51,25 +51,25 @@ class Normaliser:
         posts = list(texts)
         if self._links == "drop":  # What an earlier cleaner left of a link goes too.
             posts = [_PLACEHOLDER.sub(" ", post) if "http" in post else post for post in posts]
-        repaired: Sequence[int] = range(len(posts))
-        cleaned: list[int] = []
+        # The rows that each step changed in the last round. All others are settled.
+        repaired, cleaned = list(range(len(posts))), list[int]()
         for _ in range(MOST_ROUNDS):
             if not repaired and not cleaned:
                 return posts
-            unclean, repaired = repaired, _update(posts, [*repaired, *cleaned], self._repair)
-            cleaned = _update(posts, sorted({*unclean}.difference(repaired)), self._clean_tokens)
-        _update(posts, [*repaired, *cleaned], self._clean_tokens)
+            unclean, repaired = set(repaired), _update(posts, repaired + cleaned, self._repair)
+            cleaned = _update(posts, sorted(unclean.difference(repaired)), self._clean_tokens)
+        _update(posts, repaired + cleaned, self._clean_tokens)
         return posts
 
     def _repair(self, texts: list[str]) -> list[str]:
         """Make the repairs that look beyond one token."""
-        texts = list(map(self._decode, texts))
+        texts = list(map(self._repair_encoding_and_markup, texts))
         for row in rows_to_search(SPACED_SCREEN, texts):
             if MAYBE_SPACED.search(texts[row]):
                 texts[row] = join_spaced(texts[row], self._lexicon)
         return texts
 
-    def _decode(self, text: str) -> str:
+    def _repair_encoding_and_markup(self, text: str) -> str:
         if "\\" in text:
             text = decode_escapes(text)
         if "&" in text:
@@ -120,8 +120,9 @@ class Normaliser:
 
 def _update(posts: list[str], rows: list[int], step: Callable[[list[str]], list[str]]) -> list[int]:
     """Apply a step to some of the posts in place, and return the rows that it changed."""
-    changed = []
-    for row, post in zip(rows, step([posts[row] for row in rows]), strict=True):
+    changed: list[int] = []
+    stepped = step([posts[row] for row in rows]) if rows else []
+    for row, post in zip(rows, stepped, strict=True):
         if post != posts[row]:
             posts[row] = post
             changed.append(row)

@@ -34,9 +34,8 @@ _SUSPECT = re.compile(
     re.VERBOSE,
 )
 # For RE2: all tokens but those of letters and harmless signs, with at most one mark, at the end.
-TOKEN_SCREEN = (
-    r"""[^A-Za-z'"‘’“”…#%&()<=>\[\]{},.:;!?/-]|[,.:;!?/-].|(?i)"""
-    + "|".join(3 * letter for letter in ascii_lowercase)
+TOKEN_SCREEN = r"""[^A-Za-z'"‘’“”…#%&()<=>\[\]{},.:;!?/-]|[,.:;!?/-].|(?i)""" + "|".join(
+    3 * letter for letter in ascii_lowercase
 )
 _MAYBE_INDICATOR = re.compile(r"[.:][\w/:]|\d\W\d|\w{16}")
 _CONTROL = re.compile(r"[\0-\x1f\x7f]")

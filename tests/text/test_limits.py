@@ -78,5 +78,6 @@ print(find_indicators("a.It/" * 200_000))
 print(len(TweetCleaner().transform(["Â" * 30_000 + "©", "Ã\x82" * 30_000 + "Â© 中"])))
 print(len(TweetCleaner().transform(["\x7f Ð " + " " * 100_000, ("Â" * 60 + "© ") * 100])))
 print(len(TweetCleaner(language="spanish", stemmer="snowball").transform(["áb" * 500_000])[0]))
+print(len(TweetCleaner().transform(["ab" * 250_000 + " to" * 150_000])[0]))
 """
-    assert run_capped(code) == ["True", "0 True", "[]", "2", "2", "1000000"]
+    assert run_capped(code) == ["True", "0 True", "[]", "2", "2", "1000000", "950000"]

@@ -1,15 +1,21 @@
 """What holds for any input."""
 
+import math
+import random
 import re
+import string
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from spellchecker import SpellChecker
 
 from benchmarks.hostile import HOSTILE_UNITS
 from experiments.text_disguises import DISGUISES, disguise_posts
 from skthreat import KeywordMatcher, TweetCleaner, find_indicators
-from skthreat.text import RECIPES, _memo, _mojibake, _normaliser, _spacing, _tokens
+from skthreat.text import RECIPES, _memo, _mojibake, _normaliser, _screening, _spacing, _tokens
+from skthreat.text._lexicon import read_word_counts
 
 # Random characters seldom form anything that the cleaner acts on, so these are mixed in.
 FRAGMENTS = [
@@ -85,7 +91,7 @@ PROSE = st.lists(
 @given(PROSE)
 def test_shortcuts_change_no_result(post):
     def clean():
-        return _normaliser.Normaliser(_normaliser.Lexicon(), "host", "mask", "words")(post)
+        return _normaliser.Normaliser(_normaliser.Lexicon(), "host", "mask", "words")([post])
 
     quick, nothing = clean(), re.compile("((?!))")
     with pytest.MonkeyPatch.context() as patch:
@@ -93,3 +99,43 @@ def test_shortcuts_change_no_result(post):
         patch.setattr(_spacing, "_WHOLE_WORDS", nothing)
         patch.setattr(_tokens, "_PLAIN_MENTION", nothing)
         assert quick == clean()
+
+
+@pytest.mark.parametrize("mentions", ["mask", "drop"])
+def test_a_screened_batch_is_cleaned_as_each_post_is_alone(mentions, monkeypatch):
+    spaces = [c for c in map(chr, range(0x3001)) if c.isspace()]
+    pieces = [
+        *FRAGMENTS,
+        *string.punctuation,
+        *"aAsI0é’“…€·\0",
+        "aaA",
+        "l0ser",
+        "@ann",
+        "idi",
+        "ot",
+    ]
+    pieces += [*spaces, *" " * 60, *[" l o s e r", " i . d . i . o . t", " д у р а к"]]
+    rng = random.Random(0)
+    posts = ["".join(rng.choices(pieces, k=rng.randrange(12))) for _ in range(1500)]
+    cleaner = TweetCleaner(mentions=mentions)
+    monkeypatch.setattr(_screening, "_FEWEST_CHARACTERS", 0)
+    monkeypatch.setattr(_screening, "_MOST_CHARACTERS", 5000)
+    screened = cleaner.transform(posts).tolist()
+    monkeypatch.setattr(_screening, "_FEWEST_CHARACTERS", math.inf)
+    assert screened == [cleaner.transform([post])[0] for post in posts]
+
+
+def test_the_screen_finds_every_suspect_token():
+    signs = string.punctuation + "aA0é‘’“”…€·–\0"
+    tokens = [*map("".join, product(signs, repeat=3)), "!?.!", "ab.cd", "ab-c-d", "seeEn"]
+    found = {tokens[row] for row in _screening.rows_to_search(_tokens.TOKEN_SCREEN, tokens)}
+    assert set(filter(_tokens._SUSPECT.search, tokens)) < found < set(tokens)
+
+
+def test_a_large_batch_may_hold_half_a_surrogate_pair():
+    assert list(_screening.rows_to_search("b", ["\ud83d", "a" * 100_000])) == [0, 1]
+
+
+def test_word_counts_are_those_that_pyspellchecker_loads():
+    listed = SpellChecker(language="ru").word_frequency
+    assert read_word_counts("ru") == (listed.dictionary, 1e6 / listed.total_words)
