@@ -1,6 +1,7 @@
 """Choosing the command, and turning however it ends into a message and an exit status."""
 
 import argparse
+import atexit
 import errno
 import gc
 import logging
@@ -128,6 +129,7 @@ def _collecting_rarely() -> Iterator[None]:
     """Imports make many lasting objects, which the collector would keep visiting."""
     before = gc.get_threshold()
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Or it would go through them all again at exit.
     try:
         yield
     finally:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ..text import ENGLISH
+from ..text import ENGLISH, read_word_counts
 
 # Those in Latin letters whose words pyspellchecker has counted, beside English.
 _COUNTED = ("de", "es", "fr", "it", "nl", "pt")
@@ -70,10 +70,7 @@ class WordFrequencies:
 @cache
 def _frequency_in(code: str) -> Callable[[str], float | None]:
     """Keep the words of one in a million or more, which are about a fifteenth of the lists."""
-    from spellchecker import SpellChecker
-
-    counts = SpellChecker(language=code).word_frequency
-    scale = 1e6 / counts.total_words
-    kept = json.dumps({word: n * scale for word, n in counts.dictionary.items() if n * scale >= 1})
+    counts, scale = read_word_counts(code)
+    kept = json.dumps({word: n * scale for word, n in counts.items() if n * scale >= 1})
     del counts  # Words that were kept as they are would hold on to the memory of all the others.
     return dict[str, float](json.loads(kept)).get

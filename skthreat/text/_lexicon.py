@@ -1,12 +1,9 @@
 """Which strings are words, and how common they are."""
 
-import gzip
-import json
 import math
 import re
 from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
 
 from ._stemmers import stemmer_for
 
@@ -49,10 +46,10 @@ def abusive_words() -> frozenset[str]:
 
 def read_word_counts(code: str) -> tuple[dict[str, int], float]:
     """Return pyspellchecker's word counts, and the factor that makes them per million."""
-    # Its own loader takes twice as long, to prepare for corrections.
-    packed = (files("spellchecker") / "resources" / f"{code}.json.gz").read_bytes()
-    counts = json.loads(gzip.decompress(packed))
-    return counts, 1e6 / sum(counts.values())
+    from spellchecker import SpellChecker
+
+    listed = SpellChecker(language=code).word_frequency
+    return listed.dictionary, 1e6 / listed.total_words
 
 
 @cache

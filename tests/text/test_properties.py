@@ -9,13 +9,11 @@ from itertools import product
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from spellchecker import SpellChecker
 
 from benchmarks.hostile import HOSTILE_UNITS
 from experiments.text_disguises import DISGUISES, disguise_posts
 from skthreat import KeywordMatcher, TweetCleaner, find_indicators
 from skthreat.text import RECIPES, _memo, _mojibake, _normaliser, _screening, _spacing, _tokens
-from skthreat.text._lexicon import read_word_counts
 
 # Random characters seldom form anything that the cleaner acts on, so these are mixed in.
 FRAGMENTS = [
@@ -134,8 +132,3 @@ def test_the_screen_finds_every_suspect_token():
 
 def test_a_large_batch_may_hold_half_a_surrogate_pair():
     assert list(_screening.rows_to_search("b", ["\ud83d", "a" * 100_000])) == [0, 1]
-
-
-def test_word_counts_are_those_that_pyspellchecker_loads():
-    listed = SpellChecker(language="ru").word_frequency
-    assert read_word_counts("ru") == (listed.dictionary, 1e6 / listed.total_words)
