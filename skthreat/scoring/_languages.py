@@ -121,21 +121,22 @@ class Languages:
         """Tell whether a tag such as "en-GB" names one of the languages."""
         return _code_of(tag) in self.codes
 
-    def read(self, text: str, *, roughly: bool = False) -> Reading:
+    def read(self, text: str, *, roughly: bool = False, sparingly: bool = False) -> Reading:
         """Say what language a text seems to be in, and how much of it the model can read.
 
         `roughly` loads no word counts, and takes one function word for enough. That serves for a
-        count over many posts, where a few wrong guesses do no harm.
+        count over many posts, where a few wrong guesses do no harm. `sparingly` loads the counts
+        of other languages only if they could change `is_known`, which is then all that is exact.
         """
         text = _LINK_OR_MENTION.sub(" ", _ENTITY.sub(lambda found: unescape(found[0]), text))
         if (text.isascii() and self._reads_latin) or not self._unread.search(text):
-            return self._by_words(text, roughly)
+            return self._by_words(text, roughly, sparingly)
         if self._cleaner is not None:
             (text,) = self._cleaner.transform([text])
         read, unread = ("".join(letters.findall(text)) for letters in (self._read, self._unread))
         if not self._reads_latin and len(_LATIN.findall(unread)) <= _count_letters(read):
             unread = _LATIN.sub("", unread)  # Every language writes names and brands in it.
-        reading = self._by_words(text, roughly)._replace(
+        reading = self._by_words(text, roughly, sparingly)._replace(
             n_read=_count_letters(read), n_unread=_count_letters(unread)
         )
         if not reading.misses_a_passage:
@@ -143,7 +144,7 @@ class Languages:
         is_mostly_read = reading.n_read > reading.n_unread and reading.is_known
         return reading._replace(language=_by_script(unread, text), is_known=is_mostly_read)
 
-    def _by_words(self, text: str, roughly: bool) -> Reading:
+    def _by_words(self, text: str, roughly: bool, sparingly: bool) -> Reading:
         language, is_known = self._by_function_words(text, 1 if roughly else _FEWEST_FOREIGN_WORDS)
         if roughly or self._frequencies is None:
             return Reading(language, is_known)
@@ -154,6 +155,8 @@ class Languages:
         # A capital after the first word marks a name, which is of no language.
         plain = found[:1] + [word for word in found[1:] if not word.istitle()]
         words = dict.fromkeys(word.lower() for word in plain if 1 < len(word) <= _LONGEST_WORD)
+        if sparingly and not (is_known and self._frequencies.could_be_foreign(words)):
+            return Reading(language, is_known)
         if is_short and (foreign := self._frequencies.foreign_language(words)):
             language, is_known = foreign, False
         is_mixed = not is_known and self._frequencies.has_own_word(words, language)

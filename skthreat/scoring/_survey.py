@@ -44,7 +44,7 @@ class LanguageSurvey:
         if share < _TOO_MANY or self.languages.are_assumed:
             return None
         if self.n_posts <= _FEW_POSTS and all(
-            self.languages.read(t).is_known for t in self._suspects
+            self.languages.read(t, sparingly=True).is_known for t in self._suspects
         ):
             return None
         ((commonest, _),) = self._unknown.most_common(1)

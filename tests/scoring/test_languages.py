@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 from itertools import cycle
 
@@ -14,7 +15,14 @@ from tokenizers import Tokenizer, models
 from skthreat import NgramClassifier, TweetCleaner, save
 from skthreat.cli import main
 from skthreat.datasets import load_sample
-from skthreat.scoring import Languages, LanguageSurvey, as_detector, load_model
+from skthreat.scoring import (
+    Languages,
+    LanguageSurvey,
+    _frequencies,
+    _languages,
+    as_detector,
+    load_model,
+)
 from skthreat.text import RECIPES
 from tests.checkpoints import write_checkpoint
 from tests.streams.helpers import Watching
@@ -195,6 +203,34 @@ def test_a_lone_post_in_slang_gets_no_warning(detector):
     for post, is_foreign in {"dat boi": False, "Ich bringe dich um": True}.items():
         (survey := LanguageSurvey(as_detector(detector))).add([post])
         assert bool(survey.finding()) == is_foreign
+
+
+@pytest.mark.parametrize(("post", "warns"), [("you are a l0ser @bob", False), (GERMAN[0], True)])
+def test_a_survey_loads_no_word_counts_that_cannot_matter(detector, monkeypatch, post, warns):
+    monkeypatch.delattr("skthreat.scoring._frequencies._frequency_in")
+    (survey := LanguageSurvey(as_detector(detector))).add([post])
+    assert not survey.languages.read(post, roughly=True).is_known
+    assert bool(survey.finding()) == warns
+
+
+@pytest.mark.parametrize("code", _frequencies._COUNTED)
+def test_no_word_is_commoner_than_is_assumed_without_the_counts(code):
+    counts, function_words = _frequencies._frequency_in(code).__self__, _languages._words()[code]
+    others = (
+        n
+        for word, n in counts.items()
+        if len(word) > 1 and word.isalpha() and word not in function_words
+    )
+    assert max(others) < _frequencies._MOST_OTHER_WORD
+    assert max(counts.values()) < _frequencies._MOST_FUNCTION_WORD
+
+
+@pytest.mark.parametrize("code", ["en", "de"])
+def test_a_sparing_reading_knows_the_same_posts(detector, code):
+    languages, rng = Languages(as_detector(detector), [code]), random.Random(0)
+    words = f"you are the a ser que de je weet faire basura cię урод {GERMAN[0]}".split()
+    for post in (" ".join(rng.sample(words, rng.randint(1, 5))) for _ in range(300)):
+        assert languages.read(post, sparingly=True).is_known == languages.read(post).is_known
 
 
 def test_a_watcher_says_so_once_and_before_its_end(detector):
