@@ -41,6 +41,7 @@ from ._exports._post import make_post as make_post
 from ._exports._post import paragraphs as paragraphs
 from ._exports._post import parse_time as parse_time
 from ._exports._x import x_post as x_post
+from ._formats import AHEAD_CHARACTERS as AHEAD_CHARACTERS
 from ._formats import MAY_GAIN_COLUMNS as MAY_GAIN_COLUMNS
 from ._formats import is_pipe as is_pipe
 from ._formats import rereadable as rereadable

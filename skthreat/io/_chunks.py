@@ -49,7 +49,9 @@ def read_chunks(
     Yields
     ------
     Chunk
-        Every row, in order. A table with a header and no rows gives one empty chunk.
+        Every row, in order. A table with a header and no rows gives one empty chunk. From JSON,
+        each has at least the fields of the file's first 100,000 rows or 32,000,000 characters, or
+        of as much of that as a pipe has at hand.
 
     See Also
     --------

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from ..decision import as_labels
+from ..exceptions import ReadError
 from ..utils import flag, listed, quoted, without_styles
 from ._cells import nested, python_values, reach_cell
 from ._labelling_tools import Tool, find_tool, verdicts
@@ -69,32 +71,39 @@ def text_rank(names: Iterable[Any], source: Source) -> int:
     return [*fits, True].index(True)
 
 
-def find_columns(role: str, rows: pd.DataFrame, source: Source) -> list[str]:
-    """Return the columns that the user chose for a role, or else the one with a usual name."""
+def find_columns(
+    role: str, rows: pd.DataFrame, source: Source, *, so_far: bool = False
+) -> list[str]:
+    """Return the columns that the user chose for a role, or else the one with a usual name.
+
+    With `so_far`, a chosen column that these rows lack is left out, since later rows may bring it.
+    """
     tool = find_tool(rows)
+    asked: list[str] = []
     if tool and role == "label":
         if tool.doubt:
             source.warn(tool.doubt)
-        return _label_columns(tool, rows, source)
-    chosen = [find_chosen(name, role, rows, source) for name in _chosen(role, source)]
-    if _guesses(role, rows).intersection(chosen):
+        asked = list(dict.fromkeys(question for row in _verdicts(tool, rows) for question in row))
+    names: list[str] = []
+    for name in (chosen := _chosen(role, source)):
+        with suppress(ReadError) if so_far else nullcontext():
+            names.append(name if name in asked else find_chosen(name, role, rows, source))
+    if tool and role == "label":
+        names = names if chosen else _usual_question(asked, source)
+    elif not chosen:
+        names = list(filter(None, [_usual_column(role, tool, rows, source)]))
+    elif _guesses(role, rows).intersection(names):
         source.warn(f"It {_GUESS}. It is taken as true, since that column was chosen.")
-    return list(dict.fromkeys(chosen or filter(None, [_usual_column(role, tool, rows, source)])))
-
-
-def _label_columns(tool: Tool, rows: pd.DataFrame, source: Source) -> list[str]:
-    asked = list(dict.fromkeys(question for row in _verdicts(tool, rows) for question in row))
-    names = [
-        name if name in asked else find_chosen(name, "label", rows, source)
-        for name in _chosen("label", source)
-    ]
-    if not names:
-        names = [name for name in asked if roles_named([name], source) <= {"label"}]
-        if usual := _best_named("label", names, source):
-            names = [usual]
-        elif len(names) > 1:
-            raise _ambiguous("label", names, source)
     return [_VERDICT + name if name in asked else name for name in dict.fromkeys(names)]
+
+
+def _usual_question(asked: list[str], source: Source) -> list[str]:
+    names = [name for name in asked if roles_named([name], source) <= {"label"}]
+    if usual := _best_named("label", names, source):
+        return [usual]
+    if len(names) > 1:
+        raise _ambiguous("label", names, source)
+    return names
 
 
 def _verdicts(tool: Tool, rows: pd.DataFrame) -> list[dict[str, Any]]:

@@ -28,6 +28,8 @@ class Options:
     skip_broken: bool = False
     # Not the user's: a model's own name for the text, which goes before the usual ones.
     model_text_column: str | None = None
+    # Nor this: whether JSON is searched for fields that its first rows lack.
+    read_ahead: bool = True
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):

@@ -12,6 +12,7 @@ from ..utils import quoted
 from ._cells import trimmed
 from ._chunks import CHUNK_SIZE, batches_with_texts, count_empty
 from ._columns import column_values, find_columns
+from ._formats import MAY_GAIN_COLUMNS
 from ._label_tables import blank_totals, label_columns, parse_labels
 from ._options import Options
 from ._source import Source
@@ -116,39 +117,69 @@ def read_roles(
             obstacles[role] = str(error)
 
     texts: list[str] = []
-    fields: dict[str, dict[str, list[Any]]] = {}
-    columns: dict[str, list[str]] = {}
+    fields: dict[str, dict[str, list[Any]]] = {role: {} for role in roles}
+    choices = {role: _Choice(role, source) for role in roles}
     first_row = None
     for batch, batch_texts in batches_with_texts(path, source, CHUNK_SIZE):
         first_row = batch.rows.head(1) if first_row is None else first_row
         for role in roles:
-            chosen = getattr(source.options, f"{role}_column") is not None
-            if batch.posts is not None and role != "label" and not chosen:
+            found: dict[str, list[Any]] = {}
+            if batch.posts is not None and role != "label" and not choices[role].is_named:
                 values = [getattr(post, role) for post in batch.posts]
-                found = {role: values} if any(value is not None for value in values) else {}
-            else:
-                if not columns.get(role) and role not in (obstacles or ()):
-                    with unless_needless(role):
-                        columns[role] = find_columns(role, batch.rows, source)
-                found = {name: column_values(batch.rows, name) for name in columns.get(role, ())}
+                if fields[role] or any(value is not None for value in values):
+                    found = {role: values}
+            elif role not in (obstacles or ()):
+                with unless_needless(role):
+                    names = choices[role].columns(batch.rows)
+                    found = {name: column_values(batch.rows, name) for name in names}
+            # A field of JSON that comes late was null until then, and may displace another.
+            fields[role] = {name: fields[role].get(name) or [None] * len(texts) for name in found}
             for name, values in found.items():
-                # In JSON, a field can be absent from whole batches.
-                field = fields.setdefault(role, {}).setdefault(
-                    name if role == "label" else role, []
-                )
-                field += [None] * (len(texts) - len(field)) + values
+                fields[role][name] += values
         texts.extend(batch_texts)
     posts = pd.DataFrame({"text": pd.Series(texts, dtype="str")})
-    for role in filter(fields.__contains__, roles):
-        for field in fields[role].values():
-            field += [None] * (len(texts) - len(field))
-        if role == "label":
-            blank_totals(fields[role], texts)
-            posts = posts.assign(**label_columns(parse_labels(fields[role], source)))
-        else:
-            with unless_needless(role):
-                posts[role] = _CONVERTERS[role](fields[role][role], source)
+    for role in roles:
+        with unless_needless(role):
+            choices[role].check_named()
+            if fields[role] and role == "label":
+                blank_totals(fields[role], texts)
+                posts = posts.assign(**label_columns(parse_labels(fields[role], source)))
+            elif fields[role]:
+                posts[role] = _CONVERTERS[role](next(iter(fields[role].values())), source)
     return posts, first_row
+
+
+class _Choice:
+    """The columns of one role. In JSON, any batch may bring a better one, or one that was named."""
+
+    def __init__(self, role: str, source: Source) -> None:
+        self._role, self._source = role, source
+        self.is_named = getattr(source.options, f"{role}_column") is not None
+        self._names: list[str] = []
+        self._evidence: pd.DataFrame | None = None  # The batches that led to these names.
+
+    def columns(self, rows: pd.DataFrame) -> list[str]:
+        """Return the best columns of all batches up to this one."""
+        is_json = MAY_GAIN_COLUMNS in rows.attrs
+        if self._names and not is_json:
+            return self._names
+        if is_json and self._evidence is not None:
+            rows = pd.concat([self._evidence, rows])
+        names = find_columns(self._role, rows, self._source, so_far=is_json)
+        if is_json and self._evidence is not None:
+            for name in set(names).intersection(self._evidence).difference(self._names):
+                raise self._source.error(
+                    f"has the {self._role} in {quoted(name)} only from some row on, where its "
+                    "layout changes. Save each part as a file of its own."
+                )
+        if self._evidence is None or names != self._names:
+            self._names, self._evidence = names, rows
+        return names
+
+    def check_named(self) -> None:
+        """Raise if a column that the user named never came."""
+        if self.is_named and self._evidence is not None:
+            find_columns(self._role, self._evidence, self._source)
 
 
 def _ids(values: list[Any], source: Source) -> pd.Series:

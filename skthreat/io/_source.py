@@ -18,13 +18,16 @@ class Source:
         self.may_lack_times = False
         self._counts: Counter[str] = Counter()
         self._first: dict[str, str] = {}
+        self._said: set[str] = set()
 
     def error(self, message: str) -> ReadError:
         """Return an error whose message continues a sentence that starts with the file's name."""
         return ReadError(f"{self.name} {message}")
 
     def warn(self, message: str) -> None:
-        warnings.warn(f"{self.name}: {message}", ReadWarning, stacklevel=2)
+        if message not in self._said:
+            self._said.add(message)
+            warnings.warn(f"{self.name}: {message}", ReadWarning, stacklevel=2)
 
     def count(self, remark: str, where: str, n: int = 1) -> None:
         """Add to a remark that `report` will make."""

@@ -78,9 +78,9 @@ def write_rows(path: str | os.PathLike[str] | None = None) -> Iterator[RowWriter
     path : str, path or None, default=None
         A file that ends in .csv, .jsonl, .ndjson or .parquet. None or "-" writes CSV to
         standard output, each chunk at once; for a terminal or a pipe, with control characters
-        spelled out. The first chunk then fixes the header. If it comes from JSON that goes on, a
-        last column, ``late_fields``, takes any further fields as a JSON object. Otherwise a new
-        column is a `ValueError`.
+        spelled out. The first chunk then fixes the header. If `read_chunks` gave it before the
+        end of its JSON was in sight, a last column, ``late_fields``, takes any further fields as a
+        JSON object. Otherwise a new column is a `ValueError`.
 
     Yields
     ------

@@ -5,12 +5,14 @@ import sys
 import warnings
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..io import (
+    AHEAD_CHARACTERS,
     CHUNK_SIZE,
     MAY_GAIN_COLUMNS,
     Part,
@@ -133,6 +135,10 @@ def score_files(
         for batch, results in scored:
             if header is not None:
                 # Standard output's header is fixed by the first table that it gets.
+                if is_pipe(parts[0].path):
+                    header.attrs[MAY_GAIN_COLUMNS] |= batch.tables[0].attrs.get(
+                        MAY_GAIN_COLUMNS, False
+                    )
                 columns = header.columns.union(batch.tables[0].columns, sort=False)
                 batch.tables.insert(0, header.reindex(columns=columns))
                 header = None
@@ -166,14 +172,19 @@ def _header_of(
 ) -> pd.DataFrame:
     """Return an empty table with the files' first columns, marked if more may come.
 
-    With `whole`, JSON is read to its end, since any line may bring a field.
+    With `whole`, JSON is read to its end, since any line may bring a field. Otherwise the files
+    share one bound on reading ahead, so that a large folder starts at once.
     """
     names: dict[str, None] = {}
     files = [part for part in parts if not is_pipe(part.path)]
-    may_gain = len(files) < len(parts)
+    may_gain, room = any(is_pipe(part.path) for part in parts[1:]), AHEAD_CHARACTERS
     with warnings.catch_warnings(action="ignore", category=ReadWarning):  # They will come again.
         for part in files:
-            for chunk, _ in chunks_for(scorer.inputs, part, **options):
+            for chunk, _ in chunks_for(
+                scorer.inputs, part, **options, read_ahead=whole or room > 0
+            ):
+                if MAY_GAIN_COLUMNS in chunk.rows.attrs:
+                    room -= Path(part.path).stat().st_size
                 names |= dict.fromkeys(chunk.rows)
                 goes_on = chunk.rows.attrs.get(MAY_GAIN_COLUMNS, False)
                 if not (whole and goes_on):

@@ -2,6 +2,7 @@ import bz2
 import csv
 import gzip
 import io
+import json
 import lzma
 import subprocess
 import sys
@@ -172,6 +173,52 @@ def test_json_keeps_long_numbers_and_late_fields(save):
     assert list(posts["id"].dropna()) == ["123456789012345678901234567890", "1790000000000000001"]
     assert list(posts["text"].iloc[[0, -1]]) == ["cut \ufffd", "42"]
     assert posts["label"].dropna().to_dict() == {301: "x"}
+
+
+def task(**answers):
+    result = [{"from_name": name, "value": {"choices": [a]}} for name, a in answers.items()]
+    return {"data": {"text": "a"}, "annotations": [{"result": result}]}
+
+
+@pytest.mark.parametrize("n_read_ahead", [0, 1000])
+@pytest.mark.parametrize(
+    ("early", "late", "named", "expected"),
+    [
+        ({"category": "news"}, {"label": "x"}, None, {"label": {300: "x"}}),
+        ({}, {"Verdict": "x"}, "verdict", {"label": {300: "x"}}),
+        ({"m": {}}, {"m": {"tag": "x"}}, "m.tag", {"label": {300: "x"}}),
+        (
+            {"a": 0},
+            {"b": 1},
+            ["b", "a"],
+            {"label_b": {300: 1}, "label_a": dict.fromkeys(range(300), 0)},
+        ),
+        ({"id": 1}, {"id_str": "07"}, None, {"id": {300: "07"}}),
+        (task(mood="sad"), task(label="x"), None, {"label": {300: "x"}}),
+        (task(mood="sad"), task(abuse="x"), "abuse", {"label": {300: "x"}}),
+        (task(mood="sad"), task(abuse="x"), None, "more than one column"),
+        ({"a_label": "y"}, {"b_label": "x"}, None, "more than one column"),
+        ({}, {"label": "x"}, "tag", 'no column "tag"'),
+    ],
+)
+def test_a_late_field_is_read_as_if_it_were_there_from_the_start(
+    save, monkeypatch, n_read_ahead, early, late, named, expected
+):
+    monkeypatch.setattr("skthreat.io._formats._json.AHEAD_ROWS", n_read_ahead)
+    rows = [{"text": "a"} | row if "data" not in row else row for row in [early] * 300 + [late]]
+    path = save("a.jsonl", "\n".join(map(json.dumps, rows)))
+    if isinstance(expected, str):
+        with pytest.raises(ReadError, match=expected):
+            read_posts(path, label_column=named)
+    else:
+        posts = read_posts(path, label_column=named).drop(columns="text")
+        assert [(name, posts[name].dropna().to_dict()) for name in posts] == list(expected.items())
+
+
+def test_json_whose_layout_changes_is_refused(save):
+    rows = [{"text": "a", "label": "x", "answer": a} for a in ["accept"] * 300 + ["Paris"]]
+    with pytest.raises(ReadError, match="layout changes"):
+        read_posts(save("a.jsonl", "\n".join(map(json.dumps, rows))))
 
 
 def test_parquet_keeps_long_ids_beside_missing_ones(save):

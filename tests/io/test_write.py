@@ -120,7 +120,8 @@ def test_standard_output_prints_each_chunk_at_once_and_drops_no_column(capsys):
 
 
 @pytest.mark.parametrize("own", ["n", "late_fields"])
-def test_standard_output_keeps_the_late_fields_of_json(save, capsys, own):
+def test_standard_output_keeps_the_late_fields_of_json(save, capsys, monkeypatch, own):
+    monkeypatch.setattr("skthreat.io._formats._json.AHEAD_ROWS", 0)
     late = [{}, {"a": {"k": [1]}, "b": 2**70}, {}, {"b": "=1"}, {"late_fields_": False}]
     records = [{"text": "a", own: 1} | fields for fields in late]
     copy(save("a.jsonl", "\n".join(map(json.dumps, records))), "-")

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 from contextlib import redirect_stdout
 
 import pandas as pd
@@ -99,18 +100,60 @@ def test_redirected_output_keeps_the_fields_that_come_late(detector, tmp_path):
     assert scored["late"].dropna().to_dict() == {300: "kept"}
 
 
-@pytest.mark.parametrize("inputs", [["-"], ["posts.jsonl"], ["posts.csv", "-"], ["-", "posts.csv"]])
-def test_a_stream_keeps_the_fields_that_come_late(detector, tmp_path, capsys, monkeypatch, inputs):
-    rows = [{"text": "Patch now"}] * 300 + [{"text": "Lunch", "late": "kept"}]
-    (tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    monkeypatch.setattr("skthreat.scoring._files.is_redirected", lambda: False)
-    with (tmp_path / "posts.jsonl").open() as file:
-        monkeypatch.setattr("sys.stdin", file)
-        score_files(detector, inputs)
-    scored = pd.read_csv(io.StringIO(capsys.readouterr().out))
-    assert len(scored) == 301 + 700 * (len(inputs) - 1)
-    last = scored.iloc[1000 if inputs[0] == "posts.csv" else 300]
-    assert json.loads(last["late_fields"])["late"] == "kept"
+LATE = [{"text": "Patch now"}] * 300 + [{"text": "Lunch", "late": "kept"}]
+
+
+@pytest.fixture
+def printed(detector, tmp_path, capsys, monkeypatch):
+    """Score to a pipe, with LATE as a file and on a pipe whose writer may have ended."""
+
+    def printed(inputs, has_ended=True):
+        (tmp_path / "posts.jsonl").write_text(lines := "".join(json.dumps(r) + "\n" for r in LATE))
+        monkeypatch.setattr("skthreat.scoring._files.is_redirected", lambda: False)
+        reading, writing = os.pipe()
+        with os.fdopen(reading) as pipe, os.fdopen(writing, "w") as writer:
+            print(lines, end="", file=writer, flush=True)
+            monkeypatch.setattr("sys.stdin", pipe)
+            if has_ended:
+                writer.close()
+            call = PostScorer.__call__  # At the latest, it ends once the first rows are scored.
+            monkeypatch.setattr(PostScorer, "__call__", lambda s, t: writer.close() or call(s, t))
+            score_files(detector, inputs)
+        return capsys.readouterr().out
+
+    return printed
+
+
+@pytest.mark.parametrize("inputs", [["posts.jsonl"], ["-"], ["a.json"], ["-", "posts.jsonl"]])
+def test_json_that_ends_is_printed_as_its_csv_twin(printed, monkeypatch, inputs):
+    monkeypatch.setattr("skthreat.io._formats._json.AHEAD_ROWS", len(LATE))
+    pd.DataFrame(LATE).to_csv("twin.csv", index=False)
+    pd.Series(LATE).to_json("a.json", orient="values")
+    twin = pd.read_csv(io.StringIO(printed(["twin.csv"] * len(inputs))))
+    assert list(twin) == ["text", "late", "prediction", "score"]
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed(inputs))), twin)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "bound"),
+    [
+        (["-"], None),
+        (["posts.csv", "-"], None),
+        (["-", "posts.csv"], None),
+        (["posts.jsonl"], "io._formats._json.AHEAD_ROWS"),
+        (["posts.jsonl"], "io._formats._json.AHEAD_CHARACTERS"),
+        (["short.jsonl", "posts.jsonl"], "scoring._files.AHEAD_CHARACTERS"),
+    ],
+)
+def test_a_stream_keeps_the_fields_that_come_late(printed, tmp_path, monkeypatch, inputs, bound):
+    (tmp_path / "short.jsonl").write_text('{"text": "Hello"}')
+    monkeypatch.setattr("skthreat.io._formats._pipes._PATIENCE", 0.01)
+    if bound:
+        monkeypatch.setattr(f"skthreat.{bound}", 9)
+    scored = pd.read_csv(io.StringIO(printed(inputs, has_ended=False)))
+    assert len(scored) == 301 + 700 * ("posts.csv" in inputs) + ("short.jsonl" in inputs)
+    (late,) = scored["late_fields"][scored["late_fields"].str.contains('"late"', na=False)]
+    assert json.loads(late)["late"] == "kept"
 
 
 def test_a_pipe_gets_the_columns_of_all_files_of_a_folder(detector, tmp_path, capsys, monkeypatch):

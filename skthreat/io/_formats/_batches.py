@@ -11,7 +11,9 @@ Row = TypeVar("Row")
 
 FIRST_BATCH_ROWS = 256  # Few, so that the first result comes at once.
 BATCH_CHARACTERS = 16_000_000  # Keeps memory flat when rows are long.
-# In a table's `attrs`: later rows of its file may bring more columns.
+# How far JSON is read ahead for its fields. Little, since those rows are held and the first waits.
+AHEAD_ROWS, AHEAD_CHARACTERS = 100_000, 32_000_000
+# In the `attrs` of each table from JSON: whether later rows of its file may bring more columns.
 MAY_GAIN_COLUMNS = "may_gain_columns"
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
@@ -12,15 +13,16 @@ import pandas as pd
 from ...utils import flag, listed, quoted
 from .._cells import reach
 from .._columns import ROLES, are_alert_fields, roles_named, text_rank
-from .._exports import Export, Post, Record, find_export
+from .._exports import Export, Record, find_export
 from .._labelling_tools import find_tool
 from .._limits import MAX_COLUMNS, MAX_DOCUMENT_SIZE
 from .._parse_json import ASSIGNMENT, parse_document, parse_json
 from .._source import Source
-from ._batches import MAY_GAIN_COLUMNS, Batch, batched
+from ._batches import AHEAD_CHARACTERS, AHEAD_ROWS, MAY_GAIN_COLUMNS, Batch, batched
 from ._grid import check_width
 
 Value = tuple[int, Any, int]  # The line on which it starts, the value, and its length as text.
+Row = tuple[Any, int]  # A record, or an export's record and post, and its length.
 
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]]|\[\s*"[^"]*"\s*[,\]]|window\.YTD\.)')
 
@@ -31,36 +33,45 @@ def is_json(head: list[str]) -> bool:
 
 
 def json_batches(
-    head: list[str], rest: Iterator[str], source: Source, size: int
+    head: list[str], rest: Iterator[str], source: Source, size: int, ready: Iterable[None]
 ) -> Iterator[Batch]:
-    """Read one value per line or one document, whichever the first lines show."""
+    """Read one value per line or one document, whichever the first lines show.
+
+    While the input is `ready`, rows are read ahead, and every batch gets all their fields.
+    """
     lines = chain(head, rest)
     values = _documents(lines, source) if _is_document(head) else _line_values(lines, source)
     opening = list(islice(values, 2))
     if not opening:
         raise source.error("has no line of valid JSON.")
     values, has_ended = chain(opening, values), False
-
-    def to_the_end(rows: Iterable[Any]) -> Iterator[Any]:
-        nonlocal has_ended
-        yield from rows
-        has_ended = True
-
-    def frame(records: list[Record]) -> pd.DataFrame:
-        rows = _frame(records, source)
-        if not has_ended:
-            rows.attrs[MAY_GAIN_COLUMNS] = True
-        return rows
-
-    if export := find_export([value for _, value, _ in opening], source):
-        for pairs in batched(to_the_end(_export_posts(values, export, source)), size):
-            yield Batch(frame([row for row, _ in pairs]), [post for _, post in pairs])
-        return
-    if len(opening) == 1:
+    export = find_export([value for _, value, _ in opening], source)
+    if not export and len(opening) == 1:
         line, value, length = opening[0]
         values = iter([(line, _unwrapped(value, source), length)])
-    for records in batched(to_the_end(_records(values, source)), size):
-        yield Batch(frame(records))
+
+    def to_the_end() -> Iterator[Row]:
+        nonlocal has_ended
+        yield from _export_posts(values, export, source) if export else _records(values, source)
+        has_ended = True
+
+    rows = to_the_end()
+    ahead = deque(_read_ahead(rows, ready))
+    names = list(dict.fromkeys(chain.from_iterable(row[0] if export else row for row, _ in ahead)))
+    freed = (ahead.popleft() for _ in range(len(ahead)))
+    for batch in batched(chain(freed, rows), size):
+        table = _frame([record for record, _ in batch] if export else batch, names, source)
+        table.attrs[MAY_GAIN_COLUMNS] = not has_ended
+        yield Batch(table, [post for _, post in batch] if export else None)
+
+
+def _read_ahead(rows: Iterator[Row], ready: Iterable[None]) -> Iterator[Row]:
+    characters = 0
+    # One row more than the bound, to see the end of a file that is just within it.
+    for _, row in zip(islice(ready, AHEAD_ROWS + 1), rows, strict=False):
+        yield row
+        if (characters := characters + row[1]) > AHEAD_CHARACTERS:
+            return
 
 
 def _is_document(head: list[str]) -> bool:
@@ -119,9 +130,7 @@ def _cause(error: ValueError) -> str:
     return str(error)
 
 
-def _export_posts(
-    values: Iterable[Value], export: Export, source: Source
-) -> Iterator[tuple[tuple[Record, Post], int]]:
+def _export_posts(values: Iterable[Value], export: Export, source: Source) -> Iterator[Row]:
     for line, value, length in values:
         try:
             pairs = list(export.posts(value, source))
@@ -218,7 +227,7 @@ def _is_list_of(kind: type, value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, kind) for item in value)
 
 
-def _records(values: Iterable[Value], source: Source) -> Iterator[tuple[Record, int]]:
+def _records(values: Iterable[Value], source: Source) -> Iterator[Row]:
     for line, value, length in values:
         if isinstance(value, dict):
             yield value, length
@@ -231,8 +240,8 @@ def _records(values: Iterable[Value], source: Source) -> Iterator[tuple[Record, 
                 source.broken(f"line {line}, item {number}", "it is neither an object nor a text")
 
 
-def _frame(records: list[Record], source: Source) -> pd.DataFrame:
-    names = dict.fromkeys(chain.from_iterable(records))
+def _frame(records: list[Record], known: list[str], source: Source) -> pd.DataFrame:
+    names = dict.fromkeys(chain(known, *records))
     check_width(len(names), source)
     columns = {
         name: np.fromiter((record.get(name) for record in records), object, len(records))

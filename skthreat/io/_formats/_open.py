@@ -1,7 +1,7 @@
 """Opening a file and handing it to the reader of its format."""
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from io import FileIO
 from itertools import chain
@@ -19,7 +19,7 @@ from ._json import is_json, json_batches
 from ._lines import plain_batches, read_lines, take_head
 from ._marked_lines import find_line_reader
 from ._parquet import parquet_batches
-from ._pipes import open_input
+from ._pipes import open_input, while_ready
 from ._unpack import inner_ending, spooled, unpacked
 
 _ENDINGS = {
@@ -47,7 +47,8 @@ def read_batches(path: str, source: Source, size: int) -> Iterator[Batch]:
             else:
                 # A JSON document is often saved as a single line.
                 limit = MAX_DOCUMENT_SIZE if ending in (".json", ".js") else MAX_LINE_LENGTH
-                yield from _text_batches(read_lines(file, source, limit), form, source, size)
+                ready = while_ready(raw) if source.options.read_ahead else ()
+                yield from _text_batches(read_lines(file, source, limit), form, source, size, ready)
         except Exception as error:
             if not _is_damage(error):
                 raise
@@ -62,7 +63,7 @@ def has_table_ending(path: Path) -> bool:
 
 
 def _text_batches(
-    lines: Iterator[str], form: str | None, source: Source, size: int
+    lines: Iterator[str], form: str | None, source: Source, size: int, ready: Iterable[None]
 ) -> Iterator[Batch]:
     head = take_head(lines)
     while all(map(str.isspace, head)):
@@ -72,7 +73,7 @@ def _text_batches(
     if form is None and sum("\0" in line for line in head) * 2 > len(head):
         raise source.error("is not text. Export the posts as CSV, JSON Lines, Parquet or Excel.")
     if form == "json" or (form is None and is_json(head)):
-        return json_batches(head, lines, source, size)
+        return json_batches(head, lines, source, size, ready)
     if form is None and (reader := find_line_reader(head, source)):
         return reader(chain(head, lines), source, size)
     if form == "csv" or (form is None and is_table(head, source)):

@@ -3,10 +3,15 @@
 import io
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import repeat
 from pathlib import Path
+from select import select
 from typing import Any
+
+_PATIENCE = 0.5  # Seconds, in all, for which reading ahead waits for a pipe.
 
 
 class _Recorded(str):
@@ -44,6 +49,21 @@ def open_input(path: str, stack: ExitStack) -> Any:
     if isinstance(path, _Recorded):
         return io.BufferedReader(_Replay(path))
     return sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+
+
+def while_ready(file: Any) -> Iterator[None]:
+    """Yield for as long as more of an input, or its end, is at hand."""
+    if file.seekable():
+        yield from repeat(None)
+    patience = _PATIENCE
+    with suppress(OSError, ValueError):  # Not every stream can be asked, and no pipe on Windows.
+        while True:
+            if not select([file], [], [], 0)[0]:
+                start = time.monotonic()
+                if not select([file], [], [], max(patience, 0))[0]:
+                    return
+                patience -= time.monotonic() - start
+            yield
 
 
 @contextmanager
