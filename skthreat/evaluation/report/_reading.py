@@ -60,20 +60,20 @@ def read_with_groups(
     if not any(len(chunk.texts) for chunk in chunks):
         raise source.error("holds no posts.")
     # In JSON, a field can be absent from whole chunks.
-    some_rows = pd.concat([chunk.rows.head(200).astype(object) for chunk in chunks])
+    all_rows = pd.concat([chunk.rows.astype(object) for chunk in chunks])
 
     def column(name: str) -> list[str | None]:
         return [cell_text(cell) for chunk in chunks for cell in column_values(chunk.rows, name)]
 
     own = list(map(str, scorer.classes)) if scorer is not None and scorer.multilabel else []
-    matching = [name for label in own if (name := _column_of(label, some_rows))]
+    matching = [name for label in own if (name := _column_of(label, all_rows))]
     try:
-        found = find_columns("label", some_rows, source) or matching
+        found = find_columns("label", all_rows, source) or matching
     except ReadError:
         if source.options.label_column is not None or not (found := matching):
             raise
     if not found:
-        raise no_such_column("label", "label", some_rows, source)
+        raise no_such_column("label", "label", all_rows, source)
     if source.options.label_column is None and len(matching) == len(own) > 0 and found != matching:
         source.warn(
             f"the scores are of the column {quoted(found[0])}. To score each label, repeat "
@@ -99,7 +99,7 @@ def read_with_groups(
     else:
         labels = parse_labels(cells, source, several=len(own) > 0)
     wanted = [group_by] if isinstance(group_by, str) else group_by
-    names = [_group_column(name, some_rows, source) for name in wanted]
+    names = [_group_column(name, all_rows, source) for name in wanted]
     posts = with_texts(joined_chunks(read).posts, inputs.text_column, texts)
     return posts, labels, {name: column(name) for name in names}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...io import column_named, column_values, make_post, read_chunks, read_posts
+from ...io import MAY_GAIN_COLUMNS, column_named, column_values, make_post, read_chunks, read_posts
 from .._message import Message, optional_text
 from .._session import Session
 from ._base import Messages, Source, plain_field
@@ -68,7 +68,10 @@ def _links(path: str | os.PathLike[str], options: dict[str, Any]) -> list[str | 
     links: list[str | None] = []
     for rows, _ in read_chunks(path, **options):
         names = (column_named(name, rows) for name in ("link", "permalink", "url"))
-        if not (column := next(filter(None, names), None)):
+        if column := next(filter(None, names), None):
+            links += map(optional_text, column_values(rows, column))
+        elif MAY_GAIN_COLUMNS in rows.attrs:  # In JSON, a field can be absent from whole chunks.
+            links += [None] * len(rows)
+        else:
             break
-        links += map(optional_text, column_values(rows, column))
     return links
