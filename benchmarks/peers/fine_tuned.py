@@ -12,6 +12,9 @@ BATCH_SIZE = 32
 class FineTuned:
     model, learning_rate = MINILM, 1e-4
 
+    def epochs(self, n_posts):
+        return 4 if n_posts < 3000 else 2
+
     def fit(self, texts, labels):
         torch.manual_seed(0)
         self.tokenizer = AutoTokenizer.from_pretrained(self.model)
@@ -28,7 +31,7 @@ class FineTuned:
         )
         tokens = self._tokenize(texts)
         rng = np.random.default_rng(0)
-        epochs = 4 if len(texts) < 3000 else 2
+        epochs = self.epochs(len(texts))
         batches = [rows for _ in range(epochs) for rows in _batches_by_length(tokens, rng)]
         schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 10, len(batches))
         for rows in batches:
@@ -65,6 +68,9 @@ class FineTuned:
 
 class FineTunedRoberta(FineTuned):
     model, learning_rate = ROBERTA, 3e-5
+
+    def epochs(self, n_posts):
+        return super().epochs(n_posts) if n_posts < 10_000 else 1
 
 
 def _batches_by_length(tokens, rng):
