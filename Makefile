@@ -28,15 +28,16 @@ docs: .venv/installed
 	rm -rf build/docs docs/generated
 	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/docs
 
-# The detector's quality beside its peers'; about an hour on two cores. It resumes where it stopped.
+# The detector's quality beside its peers'; about two hours on two cores. It resumes where it stopped.
 quality: .venv/installed .venv-peers/installed
-	for peer in tfidf fine-tuned "fasttext insults sexism" "setfit insults sexism"; do \
+	for peer in tfidf fine-tuned "fasttext insults sexism" "setfit insults sexism" \
+		"roberta insults sexism offensive"; do \
 		$(PEERS)/python -m benchmarks.peers.quality $$peer || exit; done
 	$(BIN)/python -m experiments.quality
 	$(BIN)/python -m experiments.detector
 
 # The tables of docs/speed.md. BENCH is a list of patterns for asv's --bench; BENCH=. runs all.
-HEADLINE := Fast MiniLM Ready Cleaner Predict MiniLMOnForums Published Roberta
+HEADLINE := Fast MiniLM Ready Cleaner Predict MiniLMOnForums Published Roberta BaseSize
 BENCH ?= $(HEADLINE:%=[.]%[.])
 # Where bytecode is not kept, start-up would time Python's compiler.
 ASV_RUN := PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX='$(CURDIR)/.asv/bytecode' \

@@ -104,7 +104,8 @@ def _head(scores: list[str]) -> Any:
 
 
 def _transformer(target: Target, head: Any) -> BertClassifier:
-    model = BertClassifier(model=ADAPTED_MODEL, frozen_layers="auto")  # For a clone that is fitted.
+    # The layers are for a clone that is fitted. A teacher can afford its full precision.
+    model = BertClassifier(model=ADAPTED_MODEL, frozen_layers="auto", precision="auto")
     model.encoder_ = Encoder.from_checkpoint(read_checkpoint(ADAPTED_MODEL), "mean")
     model.head_ = {"output.kernel": head[:-1].copy(), "output.bias": head[-1].copy()}
     model.target_, model.threat_ = target, target.threat
@@ -129,7 +130,7 @@ def _build(
         y_val=y_val,
         classify__sources=sources,
     )
-    cascade.accurate_ = cascade.accurate_.estimator
+    cascade.accurate_ = cascade.accurate_.estimator.set_params(precision="int8")
     cascade.accurate = clone(cascade.accurate_)
     if not detector.target_.multilabel:
         _name_classes(detector, ["ok", "threat"])

@@ -7,6 +7,7 @@ import skthreat
 from benchmarks.common import RESULTS, in_peers_environment, load, tfidf_baseline
 from benchmarks.suites._posts import real_posts, sets_of
 from benchmarks.suites._race import InPeersEnvironment
+from skthreat.encoders import resolve_precision
 
 FOLDER = RESULTS / "speed"
 ONE_EPOCH = {
@@ -95,13 +96,15 @@ def torch_peer(function, model):
 
     def make(case):
         kind, n_posts = ("forum", 48) if case.kind == "forum" else ("tweets", 256)
-        args = function, model, case.precision
+        # torch's own int8 scales a whole batch at once, so that its posts change each other.
+        precision = resolve_precision("auto") if case.precision == "int8" else case.precision
+        args = function, model, precision
 
         def write(path):
             posts = list(real_posts(kind))[-n_posts:]
             path.write_text(str(in_peers_environment("timed:best_batch_size", *args, posts)))
 
-        path = stored(f"batch-size.{Path(model).name}.{case.precision}.{kind}.txt", write)
+        path = stored(f"batch-size.{Path(model).name}.{precision}.{kind}.txt", write)
         return InPeersEnvironment(*args, int(path.read_text()))
 
     return make

@@ -128,11 +128,11 @@ class InPeersEnvironment:
 def skip_unless_possible(precision="auto"):
     if not DATA.is_dir():
         raise NotImplementedError("needs the benchmark data in SKTHREAT_DATA")
-    if precision == "bf16":
+    if precision in ("bf16", "int8"):
         from skthreat.encoders import resolve_precision
 
         if resolve_precision(precision) != precision:
-            raise NotImplementedError("needs a processor with bfloat16")
+            raise NotImplementedError(f"needs a processor with {precision}")
 
 
 def forget_words():

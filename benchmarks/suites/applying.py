@@ -14,6 +14,8 @@ def _profile(name):
 
 def _embedder(model):
     def make(case):
+        if case.precision == "int8":
+            raise NotImplementedError("only classifiers take int8")
         embedder = skthreat.BertEmbedder(model=model, precision=case.precision, cache=False)
         return embedder.fit(["a post"]).transform
 
@@ -31,7 +33,7 @@ def _plain_keras(name):
 
 class _Transformers(_Race):
     inputs = [("tweets", 1000)]
-    precisions = ["bf16", "fp32"]
+    precisions = ["int8", "bf16", "fp32"]
 
 
 class Fast(_Race):
@@ -67,7 +69,7 @@ class MiniLMOnForums(MiniLM):
     """With MiniLM, on forum posts"""
 
     ours = {name: _profile(name) for name in ("balanced", "accurate")}
-    inputs = [("forum", 100)]
+    inputs, precisions = [("forum", 100)], ["int8", "fp32"]
 
 
 class MiniLMBySize(MiniLM):
@@ -81,7 +83,7 @@ class OneAtATime(_Race):
 
     ours = Fast.ours | MiniLM.ours
     peers = Fast.peers | MiniLM.peers
-    inputs, precisions, posts_a_call = [("tweets", 200), ("forum", 50)], ["bf16", "fp32"], 1
+    inputs, precisions, posts_a_call = [("tweets", 200), ("forum", 50)], ["int8", "fp32"], 1
 
 
 class Ready(_Transformers):
@@ -89,11 +91,11 @@ class Ready(_Transformers):
 
     ours = {"ready:abuse": _profile("ready:abuse")}
     peers = {"toxic-bert": torch_peer("classifier", TOXIC_BERT)}
-    inputs, precisions = [("everyday", 1000), ("sexism", 1000), ("offensive", 1000)], ["bf16"]
+    inputs, precisions = [("everyday", 1000), ("sexism", 1000), ("offensive", 1000)], ["int8"]
 
 
 class ReadyInFloat32(Ready):
-    """The ready-made detectors, without bfloat16"""
+    """The ready-made detectors, in float32"""
 
     ours = Ready.ours | {"ready:threats": _profile("ready:threats")}
     precisions = ["fp32"]
@@ -105,11 +107,11 @@ class Roberta(_Transformers):
     ours = {name: _profile(name) for name in ("balanced", "accurate")}
     peers = {"roberta-base": torch_peer("classifier", ROBERTA)}
     # Small enough to stay within the test splits.
-    inputs, precisions = [("sexism", 500), ("offensive", 250), ("insults", 250)], ["bf16"]
+    inputs, precisions = [("sexism", 500), ("offensive", 250), ("insults", 250)], ["int8"]
 
 
 class RobertaInFloat32(Roberta):
-    """Beside fine-tuned roberta-base, without bfloat16"""
+    """Beside fine-tuned roberta-base, in float32"""
 
     precisions = ["fp32"]
 
@@ -125,7 +127,7 @@ class BaseSize(_Transformers):
         )
     }
     peers = {"transformers": torch_peer("classifier", TOXIC_BERT)}
-    inputs = [("tweets", 500)]
+    inputs, precisions = [("tweets", 300)], ["int8", "fp32"]
 
 
 class ModernBert(_Transformers):
@@ -133,7 +135,7 @@ class ModernBert(_Transformers):
 
     ours = {"BertEmbedder": _embedder(MODERNBERT)}
     peers = {"sentence-transformers": torch_peer("sentence_encoder", MODERNBERT)}
-    inputs = [("tweets", 500)]
+    inputs, precisions = [("tweets", 300)], ["bf16", "fp32"]
 
 
 class Published(_Race):

@@ -14,6 +14,7 @@ from ..decision import Target, TargetClassifierMixin, threat_mask
 from ..encoders import (
     DEFAULT_MODEL,
     ENCODER_CONSTRAINTS,
+    Checkpoint,
     Encoder,
     choose_encoder,
     chunks_with_progress,
@@ -38,7 +39,7 @@ from ..utils import (
 from ._frozen_head import fit_head, frozen_vectors
 from ._windows import most_threatening, threat_or_rare, windows_of
 
-_STEPS = 300
+_STEPS, _STEPS_IF_ADAPTED = 300, 150
 _FEW_POSTS = 1000
 _PASSAGE_WORDS, _SHORT_WORDS = 16, 25
 _NARROW_WIDTH, _NARROW_RATE = 384, 2e-4
@@ -59,7 +60,8 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
     revision : str, default=None
         A branch, tag or commit on the hub.
     epochs : int or "auto", default="auto"
-        Passes over the training posts. "auto" is as many as make 300 steps, up to 10.
+        Passes over the training posts. "auto" is as many as make 300 steps, up to 10;
+        "ready:encoder" needs only 150.
     batch_size : int, default=32
         Posts in a batch, on average.
     learning_rate : float or "auto", default="auto"
@@ -83,8 +85,10 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
     join_share : float, default=0.0
         The share of the short training posts that are joined to one to three harmless ones, so that
         it learns to find a threat among other text. It needs to know the threat.
-    precision : {"auto", "bf16", "fp32"}, default="auto"
-        "auto" and "bf16" compute in bfloat16 where the processor has it, else in float32.
+    precision : {"int8", "auto", "bf16", "fp32"}, default="int8"
+        "auto" and "bf16" compute in bfloat16 where the processor has it, else in float32. "int8"
+        trains like them. It predicts in 8-bit integers if the processor has VNNI and the encoder's
+        vectors hardly change by it, else like them too.
     patience : int or None, default=2
         Stop after this many epochs without a lower held-out loss, and go back to the best epoch.
     validation_fraction : float, default=0.1
@@ -126,6 +130,7 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
     _parameter_constraints = {
         **TRAINING_CONSTRAINTS,
         **{name: rule for name, rule in ENCODER_CONSTRAINTS.items() if name != "pooling"},
+        "precision": [StrOptions({"int8", "auto", "bf16", "fp32"})],
         "epochs": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"})],
         "learning_rate": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
         "join_share": [Interval(Real, 0, 1, closed="both")],
@@ -149,7 +154,7 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         max_length: int = 128,
         passages: bool = False,
         join_share: float = 0.0,
-        precision: str = "auto",
+        precision: str = "int8",
         patience: int | None = 2,
         validation_fraction: float = 0.1,
         class_weight: Any = "sqrt",
@@ -178,7 +183,7 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
         name: str | PathLike[str],
         *,
         revision: str | None = None,
-        precision: str = "auto",
+        precision: str = "int8",
         pos_label: Any = None,
     ) -> Self:
         """Load a published classifier with its head, ready to predict.
@@ -263,7 +268,7 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
             self.chosen_model_, checkpoint = None, read_checkpoint(self.model, self.revision)
         checkpoint = checkpoint.lowest(self.n_layers)
         n_posts = count_rows(X) if sources is None else len(np.unique(sources))
-        settings = self._resolve_auto(n_posts, checkpoint.config)
+        settings = self._resolve_auto(n_posts, checkpoint)
         examples = prepare_table(settings, X, y, sample_weight, X_val, y_val, rng, pos_label)
         start = Encoder.from_checkpoint(checkpoint, "mean")
         self.target_, self.head_activation_ = examples.target, None
@@ -329,10 +334,11 @@ class BertClassifier(TextInputMixin, TargetClassifierMixin, BaseEstimator):
             logits[chunk] = self._chunk_logits(table[chunk])
         return logits
 
-    def _resolve_auto(self, n_rows: int, config: dict[str, Any]) -> Self:
-        resolved = clone(self)
+    def _resolve_auto(self, n_rows: int, checkpoint: Checkpoint) -> Self:
+        resolved, config = clone(self), checkpoint.config
         if self.epochs == "auto":
-            resolved.epochs = int(np.clip(np.ceil(_STEPS * self.batch_size / n_rows), 1, 10))
+            steps = _STEPS_IF_ADAPTED if checkpoint.adapter else _STEPS
+            resolved.epochs = int(np.clip(np.ceil(steps * self.batch_size / n_rows), 1, 10))
         if self.learning_rate == "auto":
             resolved.learning_rate = _NARROW_RATE * min(_NARROW_WIDTH / config["width"], 1) ** 2
         if isinstance(self.frozen_layers, str):

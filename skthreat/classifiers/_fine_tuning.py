@@ -47,7 +47,7 @@ def fine_tune(
         trained,
         head or {"output.kernel": kernel, "output.bias": prior},
         settings.dropout,
-        resolve_precision(settings.precision),
+        resolve_precision(settings.precision, to_train=True),
         rng,
     )
 

@@ -7,6 +7,7 @@ from ._adapter import ADAPTED_MODEL as ADAPTED_MODEL
 from ._adapter import Arrays as Arrays
 from ._adapter import fingerprint_of as fingerprint_of
 from ._bert_embedder import ENCODER_CONSTRAINTS as ENCODER_CONSTRAINTS
+from ._checkpoint import Checkpoint as Checkpoint
 from ._checkpoint import read_adapted as read_adapted
 from ._checkpoint import read_checkpoint as read_checkpoint
 from ._checkpoint import read_classifier as read_classifier

@@ -1,5 +1,6 @@
 """A BERT encoder held as plain values, and how it turns texts into vectors."""
 
+import hashlib
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models
 
-from .._neural import Tokens, lengths_of, split_into_windows
-from ..utils import Rows, own_cores, progress_bar
+from .._neural import Tokens, both_ends, lengths_of, split_into_windows
+from ..utils import Rows, cached_bytes, own_cores, progress_bar
 from ._adapter import BASE_MODEL, Arrays
 from ._checkpoint import Checkpoint
 from ._forks import in_forked_children
@@ -27,6 +28,18 @@ from ._runtime import (
 
 DEFAULT_MODEL = BASE_MODEL
 _TEXTS_AT_ONCE = 8192
+# Rounding may add this share to the variance between the vectors of these posts.
+_MOST_INT8_ERROR = 0.02
+_TRIAL_POSTS = (
+    "What a lovely morning for a walk by the river!",
+    "Nobody asked you, so shut up and go away.",
+    "A flaw in the mail server lets attackers run code. Patch today.",
+    "lol that match was awful, we should have won 3-1",
+    "You are a worthless idiot and everyone knows it",
+    "Does anyone know why the 7:40 train is late again?",
+    "Selling 20,000 stolen logins, message me for a sample",
+    "People like them should not be allowed to live here.",
+)
 
 
 @dataclass(frozen=True)
@@ -76,8 +89,11 @@ class Encoder:
         windows, firsts = split_into_windows(tokenize(self.tokenizer, texts), width - 2)
         windows = add_marks(self.tokenizer, windows)
         pooled = np.empty((len(windows), self.config["width"]), dtype=np.float32)
+        precision = resolve_precision(precision)
+        if precision == "int8" and not _holds_in_int8(self):
+            precision = resolve_precision("auto")
         with RUNTIME_LOCK:
-            _runtime(self, resolve_precision(precision), keras_is_chosen()).run(windows, pooled)
+            _runtime(self, precision, keras_is_chosen()).run(windows, pooled)
         return pooled, lengths_of(windows), firsts
 
 
@@ -133,6 +149,26 @@ def _runtime(encoder: Encoder, precision: str, on_keras: bool) -> OpenVinoRuntim
         return KerasRuntime(encoder.config, encoder.weights, encoder.pooling)
     graph = encoder.graph or graph_for(encoder.config, encoder.weights, encoder.pooling)
     return OpenVinoRuntime(graph, encoder.weights, precision)
+
+
+@lru_cache(maxsize=2)
+def _holds_in_int8(encoder: Encoder) -> bool:
+    """Some encoders, such as RoBERTa, have a few huge states that leave the rest too few bits."""
+
+    def compare() -> bytes:
+        windows = add_marks(encoder.tokenizer, tokenize(encoder.tokenizer, _TRIAL_POSTS))
+        windows = [both_ends(window, encoder.config["max_length"]) for window in windows]
+        exact, rounded = np.empty((2, len(windows), encoder.config["width"]), dtype=np.float32)
+        with RUNTIME_LOCK:
+            _runtime.__wrapped__(encoder, "fp32", False).run(windows, exact)
+            _runtime(encoder, "int8", False).run(windows, rounded)
+        if encoder.pooling == "mean":
+            exact, rounded = np.stack([exact, rounded]) / lengths_of(windows)[:, np.newaxis]
+        error, spread = np.var(rounded - exact, axis=0).sum(), np.var(exact, axis=0).sum()
+        return b"yes" if error <= _MOST_INT8_ERROR * spread else b"no"
+
+    key = hashlib.sha256(f"{encoder.fingerprint} {encoder.pooling}".encode()).hexdigest()
+    return cached_bytes("int8", key, compare) == b"yes"
 
 
 def _start_runtimes_anew() -> None:

@@ -32,11 +32,21 @@ def keras_is_chosen() -> bool:
     return os.environ.get("KERAS_BACKEND") == "jax"
 
 
-def resolve_precision(precision: str) -> str:
-    """Return "bf16" or "fp32": the precision that this machine will really use."""
+def resolve_precision(precision: str, *, to_train: bool = False) -> str:
+    """Return "int8", "bf16" or "fp32": the precision that this machine will really use."""
     if precision == "fp32" or keras_is_chosen():
         return "fp32"
+    if precision == "int8" and not to_train and _processor_has_int8():
+        return "int8"
     return "bf16" if _processor_has_bf16() else "fp32"
+
+
+@cache
+def _processor_has_int8() -> bool:
+    from ._int8 import is_native
+
+    with RUNTIME_LOCK:
+        return is_native()
 
 
 @cache
@@ -52,11 +62,16 @@ class OpenVinoRuntime:
     batch_tokens = 1024
 
     def __init__(self, graph: bytes, weights: Arrays, precision: str) -> None:
+        from ._int8 import quantise, spell_out_attention
         from ._openvino import opset, ov
 
         network = read_graph(graph)
         ids, *inputs = network.get_parameters()
-        for parameter, name in zip(inputs, sorted(weights), strict=True):
+        parameters = dict(zip(sorted(weights), inputs, strict=True))
+        if precision == "int8":
+            spell_out_attention(network)
+            quantise({parameters[n]: weights[n] for n in weights if n.endswith(".kernel")})
+        for name, parameter in parameters.items():
             constant = opset.constant(weights[name], shared_memory=True)
             if weights[name].dtype != np.float32:  # A large embedding table has half the bits.
                 constant = opset.convert(constant, np.float32)
@@ -79,8 +94,8 @@ class OpenVinoRuntime:
 
     def run(self, windows: Sequence[Tokens], pooled: NDArray[np.float32]) -> None:
         """Fill `pooled` with one vector for each window."""
-        # A batch holds windows of exactly one length. In bf16, padding would change how sums are
-        # rounded, and with it a post's vector by 1e-3 from one batch to another.
+        # A batch holds windows of exactly one length. In few bits, padding would change how sums
+        # are rounded, and with it a post's vector by 1e-3 from one batch to another.
         batches = batches_by_length(lengths_of(windows), self.batch_tokens, group=lambda n: n)
         self._requests.set_callback(
             lambda request, rows: pooled.__setitem__(rows, request.get_output_tensor().data)

@@ -28,6 +28,6 @@ def load_published(name: str, positive: Any, raw: bool) -> Any:
             stacklevel=3,
         )
     if raw:
-        return model
+        return model.set_params(precision="auto")  # For the publisher's own numbers.
     # As published, it is blind to disguised letters, and loses a threat among harmless sentences.
     return Pipeline([("clean", TweetCleaner()), ("classify", model.set_params(passages=True))])
