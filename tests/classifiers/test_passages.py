@@ -107,6 +107,7 @@ def test_a_published_model_is_cleaned_and_read_by_sentence_unless_raw(tmp_path):
     kind = {"labels": ["toxic", "threat"], "problem_type": "multi_label_classification"}
     name = f"hf:{write_checkpoint(tmp_path, **kind)}"
     ours, raw = load_model(name), load_model(name, raw=True)
+    ours.set_params(classify__precision=raw.precision)
     parts = ["you fool.", "nice lunch today.", "we saw that again."]
     expected = raw.predict_proba([" ".join(parts), *parts]).max(axis=0)
     assert_allclose(ours.predict_proba([" ".join(parts)])[0], expected, atol=1e-6)

@@ -44,7 +44,7 @@ def test_a_published_classifier_stands_for_a_model(run, sample, tmp_path):
     folder = write_checkpoint(tmp_path / "published", labels=["a", "b", "c"])
     flags = "-o", "out.csv", "--positive=a,c", "--raw"
     assert run("predict", f"hf:{folder}", "posts.csv", *flags).status == 0
-    published = BertClassifier.from_pretrained(folder, pos_label=["a", "c"])
+    published = BertClassifier.from_pretrained(folder, pos_label=["a", "c"], precision="auto")
     expected = 1 - published.predict_proba(sample["text"])[:, 1]
     assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx(expected, abs=1e-5)
     assert re.search("Classes +a, b, c", run("info", f"hf:{folder}").out)

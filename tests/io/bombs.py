@@ -80,7 +80,8 @@ def bombs():
         "bzip2.zip": (zipped({"a.txt": "a"}, zipfile.ZIP_BZIP2), "Unpack it"),
         "posts.parquet": (repeated("a" * 900_000, 10_000), GROWS),
         "rows.parquet": (repeated("a", 20_000_000), GROWS),
-        "value.parquet": (repeated("a" * 40_000_000, 100), "limit is 1,000,000"),
+        # It is past two limits, and the allocator decides which is met first.
+        "value.parquet": (repeated("a" * 40_000_000, 100), f"(limit is 1,000,000|{GROWS})"),
         "list.parquet": (repeated("a" * 900_000, 3_000, in_one_row=True), GROWS),
         "category.parquet": (repeated("a" * 900_000, 3_000, as_dictionary=True), GROWS),
         "nested.parquet": (
