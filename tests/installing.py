@@ -145,10 +145,14 @@ def check_commands(environment, with_demo):
         expect("ready:abuse" in shown and "cinnamon buns" in shown, "demo", shown)
         environment.run("skthreat train labelled.csv -f -o model --system id-bert-bitcn --no-refit")
     environment.run("skthreat train labelled.csv -f -o model --profile fast")
-    environment.run("skthreat predict model new.csv -f -o scored.csv")
+    check_predictions(environment, "model")
+
+
+def check_predictions(environment, model):
+    environment.run(f"skthreat predict {model} new.csv -f -o scored.csv")
     with (environment.folder / "scored.csv").open(encoding="utf-8") as file:
         right = [row["prediction"] == row["label"] for row in csv.DictReader(file)]
-    expect(len(right) == 100 and sum(right) > 80, f"train and predict: {sum(right)} of 100 right")
+    expect(len(right) == 100 and sum(right) > 80, f"predict {model}: {sum(right)} of 100 right")
 
 
 def check_report(environment):
@@ -163,8 +167,7 @@ def check_route(environment, url, extras, demo_after):
     print(f"== {url}, on {environment.run('python --version').strip()}")
     check_files(environment)
     environment.run(python(WRITE_SAMPLE))
-    scored = environment.run("skthreat predict ready:threats new.csv")
-    expect(",threat,0." in scored and ",ok,0." in scored, "ready:threats comes first", scored)
+    check_predictions(environment, "ready:threats")
     check_commands(environment, 0 in demo_after)
     check_report(environment)
     for count, extra in enumerate(extras, 1):
