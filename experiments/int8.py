@@ -29,7 +29,7 @@ def published(name):
 def compare(model, texts, labels):
     """Return the macro-F1 without and with int8, and the mean and greatest change in a score."""
     both = [model.set_params(precision=p).predict_proba(texts) for p in ("auto", "int8")]
-    decided = [p[:, 0] >= 0.5 if model.multi_label_ else p.argmax(axis=1) for p in both]
+    decided = [p[:, 0] >= 0.5 if model.multi_label_ else model.classes_[p.argmax(1)] for p in both]
     changes = np.abs(np.subtract(*both)).max(axis=1)
     return [*(macro_f1(labels, found) for found in decided), changes.mean(), changes.max()]
 
