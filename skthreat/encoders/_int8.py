@@ -31,23 +31,6 @@ def quantise(kernels: dict[Any, Any]) -> None:
                 product.output(0).replace(opset.multiply(integral, scales).output(0))
 
 
-def spell_out_attention(network: Any) -> None:
-    """OpenVINO's fused kernel is slower in float32, and is compiled anew for each shape."""
-    for node in network.get_ordered_ops():
-        if node.get_type_name() == "ScaledDotProductAttention":
-            queries, keys, values, mask, scale = node.input_values()
-            scores = opset.add(
-                opset.multiply(opset.matmul(queries, keys, False, True), scale), mask
-            )
-            # A softmax over a plain matrix keeps it from being fused again.
-            shape = opset.shape_of(scores)
-            flat = opset.concat([_LAST_AXIS, opset.gather(shape, _LAST_AXIS, 0)], 0)
-            shares = opset.reshape(
-                opset.softmax(opset.reshape(scores, flat, False), 1), shape, False
-            )
-            node.output(0).replace(opset.matmul(shares, values, False, False).output(0))
-
-
 def is_native() -> bool:
     """Whether this is an x86 processor with VNNI. Without it, the largest products overflow."""
     core, ones = ov.Core(), np.ones((64, 64), np.float32)

@@ -62,14 +62,13 @@ class OpenVinoRuntime:
     batch_tokens = 1024
 
     def __init__(self, graph: bytes, weights: Arrays, precision: str) -> None:
-        from ._int8 import quantise, spell_out_attention
+        from ._int8 import quantise
         from ._openvino import opset, ov
 
         network = read_graph(graph)
         ids, *inputs = network.get_parameters()
         parameters = dict(zip(sorted(weights), inputs, strict=True))
         if precision == "int8":
-            spell_out_attention(network)
             quantise({parameters[n]: weights[n] for n in weights if n.endswith(".kernel")})
         for name, parameter in parameters.items():
             constant = opset.constant(weights[name], shared_memory=True)

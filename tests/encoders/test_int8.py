@@ -23,7 +23,7 @@ def encoder_of(folder):
 
 
 @pytest.mark.parametrize("name", ["deberta", "modernbert", "distilbert"])
-def test_each_kind_of_attention_gives_about_the_published_states(tmp_path, name):
+def test_each_architecture_gives_about_the_published_states(tmp_path, name):
     encoder, rows = encoder_of(write_case(tmp_path, name)), EXPECTED[name]["ids"]
     sums = np.zeros((len(rows), encoder.config["width"]), np.float32)
     OpenVinoRuntime(encoder.graph, encoder.weights, "int8").run(rows, sums)
