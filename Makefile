@@ -38,7 +38,7 @@ quality: .venv/installed .venv-peers/installed
 
 # The tables of docs/speed.md. BENCH is a list of patterns for asv's --bench; BENCH=. runs all.
 HEADLINE := Fast MiniLM Ready Cleaner Predict MiniLMOnForums Published Roberta BaseSize
-BENCH ?= $(HEADLINE:%=[.]%[.])
+BENCH ?= $(HEADLINE:%=[.]%[.]) FineTuning.*balanced
 # Where bytecode is not kept, start-up would time Python's compiler.
 ASV_RUN := PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX='$(CURDIR)/.asv/bytecode' \
 	$(BIN)/asv run --python=same --show-stderr
